@@ -1,0 +1,11 @@
+# conda env create -f environment.yml && conda activate hflhfs
+# Conda supplies Python. pyproject.toml lists everything else.
+name: hflhfs
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - --editable .
