@@ -14,7 +14,8 @@ ImageLike = FilePath | Image.Image | np.ndarray
 
 MAX_PIXELS = 80_000_000
 HEIF_SUFFIXES = {".heic", ".heif"}
-IMAGE_SUFFIXES = HEIF_SUFFIXES | {f".{s}" for s in ["avif", "bmp", "gif", "jpeg", "jpg", "pgm", "png", "ppm", "tif", "tiff", "webp"]}
+IMAGE_SUFFIXES = {".bmp", ".gif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+IMAGE_SUFFIXES |= HEIF_SUFFIXES
 
 
 def read_image(path: FilePath) -> np.ndarray:
@@ -57,10 +58,11 @@ def as_rgb(image: ImageLike) -> np.ndarray:
         fix = "It has channels first: use image.transpose(1, 2, 0)." if channels_first else "Pass one image."
         raise ValueError(f"An image has shape (H, W) or (H, W, 1 to 4), not {image.shape}. {fix}")
     _check_size(*image.shape[:2])
-    colours = image[..., :3] if image.shape[2] >= 3 else image[..., :1].repeat(3, axis=2)
-    if colours.dtype != np.uint8:
-        colours = np.rint(_unit_range(colours, "image") * 255).astype(np.uint8)
-    return np.ascontiguousarray(colours)
+    if image.shape[2] != 3:
+        image = image[..., :3] if image.shape[2] == 4 else image[..., :1].repeat(3, axis=2)
+    if image.dtype != np.uint8:
+        image = np.rint(_unit_range(image, "image") * 255).astype(np.uint8)
+    return np.ascontiguousarray(image)
 
 
 def as_boundary_map(boundary_map: FilePath | np.ndarray, shape: tuple[int, ...] | None = None) -> np.ndarray:

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from hflhfs.datasets.download import download_folder
-from hflhfs.datasets.sample import Sample, check_request
-from hflhfs.files import data_folder
-from hflhfs.images import FilePath, read_image
+from ..files import data_folder
+from ..images import FilePath, read_image
+from .download import download_folder
+from .sample import Sample, check_request
 
 URL = "https://www2.eecs.berkeley.edu/Research/Projects/CS/vision/grouping/BSR/BSR_bsds500.tgz"
 CHECKSUM = "sha256:97e49d31764f3912f0c4122707d53062ac9e783ba0f095e447a4d53c1a41af8e"

@@ -4,7 +4,7 @@ from importlib.metadata import distribution
 
 import numpy as np
 
-from hflhfs.images import read_image, resize_longer_side
+from ..images import read_image, resize_longer_side
 
 _FILES = {
     "astronaut": ("scikit-image", "skimage/data/astronaut.png"),

@@ -9,7 +9,7 @@ import colorsys
 import cv2
 import numpy as np
 
-from hflhfs.datasets.sample import SPLITS, Sample, check_request
+from .sample import SPLITS, Sample, check_request
 
 HEIGHT, WIDTH = 161, 241
 ANNOTATOR_DETAIL = (0.1, 0.35, 0.5, 0.7, 0.95)  # The chance that each one outlines a given part.

@@ -1,0 +1,92 @@
+"""Find the notebooks, open them, and run them."""
+
+import shutil
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import nbformat
+import papermill
+from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.manager import AsyncKernelManager
+
+from ..files import PACKAGE, checkout
+
+
+def notebook_folder() -> Path:
+    return (checkout() or PACKAGE) / "notebooks"
+
+
+def find_notebooks(names: Sequence[str] = ()) -> list[Path]:
+    """The notebooks that `names` give by number, name or path, in course order. No names means all."""
+    course = sorted(notebook_folder().glob("*.ipynb"))
+    chosen = set() if names else set(course)
+    for name in names:
+        matches = [p for p in course if name.zfill(2) in (p.name, p.stem, *p.stem.split("_", 1))]
+        if name.endswith(".ipynb") and Path(name).is_file():
+            matches = [Path(name).resolve()]
+        if not matches:
+            raise ValueError(
+                f"No notebook is called {name!r}. Choose from {', '.join(p.stem for p in course)}."
+            )
+        chosen.update(matches)
+    return sorted(chosen, key=lambda path: path.name)
+
+
+def copy_notebooks(folder: Path) -> None:
+    """Put in `folder` the notebooks that it lacks. The user's edited copies stay as they are."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for notebook in find_notebooks():
+        if not (folder / notebook.name).exists():
+            shutil.copyfile(notebook, folder / notebook.name)
+
+
+def open_lab(folder: Path | None, options: Sequence[str] = ()) -> int:
+    """Run JupyterLab on the notebooks until it is closed, and return its exit status."""
+    folder = folder or (notebook_folder() if checkout() else Path("hflhfs-notebooks"))
+    copy_notebooks(folder)
+    lab = subprocess.Popen([sys.executable, "-m", "jupyterlab", *options], cwd=folder)
+    while True:
+        try:
+            return lab.wait()
+        except KeyboardInterrupt:  # JupyterLab gets it too, and asks whether to shut down.
+            continue
+
+
+class _ThisInterpreter(AsyncKernelManager):
+    """Ignores installed kernels, one of which may call itself python3 and lack this package."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
+
+
+def execute(notebook: Path, output: Path, size: str) -> nbformat.NotebookNode:
+    """Run `notebook` at `size` and save it as `output`. Raises ValueError if a cell or a widget failed."""
+    if output.resolve() == notebook.resolve():
+        raise ValueError(f"The output would overwrite {notebook}. Choose another folder.")
+    if not any("parameters" in cell.metadata.get("tags", ()) for cell in nbformat.read(notebook, 4).cells):
+        raise ValueError(f"{notebook.name} has no cell tagged 'parameters'. Add one that sets size.")
+    output.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        executed = papermill.execute_notebook(
+            notebook,
+            output,
+            {"size": size},
+            kernel_name="python3",
+            language="python",
+            cwd=output.parent,
+            progress_bar={"desc": notebook.stem, "disable": None},
+            kernel_manager_class=_ThisInterpreter,
+            coalesce_streams=True,
+        )
+    except papermill.PapermillExecutionError as error:
+        raise ValueError(f"{notebook.name} failed, as saved in {output}:{error}") from None
+    # papermill passes a notebook whose callback raised: the error lands only in the widget's state.
+    saved = executed.metadata.get("widgets", {}).get("application/vnd.jupyter.widget-state+json", {})
+    for widget in saved.get("state", {}).values():
+        for shown in widget["state"].get("outputs", ()):
+            if shown["output_type"] == "error":
+                raise ValueError(f"A widget in {notebook.name} raised {shown['ename']}: {shown['evalue']}")
+    return executed

@@ -1,0 +1,122 @@
+"""One execution of one notebook: its size, its data, its cached stages and what it leaves behind."""
+
+import dataclasses
+import functools
+import json
+import platform
+import re
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import joblib
+
+from .. import datasets
+from ..datasets import Sample
+from ..files import atomic_write, cache_folder
+from .stages import Stage
+
+SIZES = ("toy", "quick", "full")
+T = TypeVar("T")
+
+
+class Run:
+    """The notebook called `name`, run at `size`: "toy", "quick" or "full"."""
+
+    # A stage that uses only these stays shared between sizes. Any other use keys it by the size.
+    KEYLESS = ("map", "stage")
+
+    def __init__(self, name: str, size: str) -> None:
+        if size not in SIZES:
+            raise ValueError(f"Unknown size {size!r}. Choose from {', '.join(SIZES)}.")
+        self.name, self.size = name, size
+        self.folder = cache_folder() / "runs" / size / name
+        self._captions: dict[str, dict[str, Any]] = {}
+        self._figures: dict[str, Any] = {}
+
+    def __repr__(self) -> str:
+        return f"Run({self.name!r}, {self.size!r})"
+
+    def pick(self, *, toy: T, quick: T, full: T) -> T:
+        """The value for this run's size."""
+        return {"toy": toy, "quick": quick, "full": full}[self.size]
+
+    def data(self, split: str, *, quick: int = 8, toy: int = 4) -> list[Sample]:
+        """`toy` toy scenes, the first `quick` BSDS500 images of `split`, or all of it."""
+        if self.size == "toy":
+            samples = datasets.toy(split, toy)
+        else:
+            samples = datasets.bsds500(split, quick if self.size == "quick" else None)
+        self._captions[split] = _source(samples, split)
+        return samples
+
+    def describe(self, samples: Sequence[Sample], split: str) -> str:
+        """A caption such as "BSDS500 test, 200 images" or "toy scenes, 4 images"."""
+        return f"{_source(samples, split)['data']}, {len(samples)} image{'s' * (len(samples) != 1)}"
+
+    @property
+    def hardware(self) -> str:
+        """The processor and the number of cores that this process may use."""
+        listing = Path("/proc/cpuinfo")
+        model = re.search(r"model name\s*: (.+)", listing.read_text()) if listing.exists() else None
+        return (
+            f"{model[1] if model else platform.processor() or platform.machine()}, {joblib.cpu_count()} cores"
+        )
+
+    def record(
+        self, name: str, value: Any, samples: Sequence[Sample] | None = None, split: str = "test"
+    ) -> None:
+        """Store a figure with its hardware and its data: `samples`, else what `data(split)` last gave.
+
+        `value` is anything JSON holds, and may contain NumPy values and dataclasses.
+        """
+        source = self._captions.get(split, {}) if samples is None else _source(samples, split)
+        value = json.loads(json.dumps(value, default=_jsonable, allow_nan=False))
+        self._figures[name] = {
+            "value": value,
+            "data": None,
+            "count": None,
+            **source,
+            "hardware": self.hardware,
+        }
+        with atomic_write(self.folder / "results.json") as partial:
+            partial.write_text(json.dumps(self._figures, indent=1) + "\n")
+
+    def weights_path(self, name: str) -> Path:
+        """Where to save weights that this run trained. Only `hflhfs publish` ships them."""
+        (self.folder / "weights").mkdir(parents=True, exist_ok=True)
+        return self.folder / "weights" / f"{name}.npz"
+
+    def stage(self, function: Callable[..., Any] | None = None, *, uses: Sequence[str] = ()) -> Any:
+        """Cache a function on disk: `@run.stage`, or `@run.stage(uses=["se"])` for shipped weights."""
+        return functools.partial(Stage, uses=uses) if function is None else Stage(function, uses)
+
+    def map(
+        self,
+        function: Callable[..., T],
+        items: Iterable[Any],
+        *args: Any,
+        jobs: int = -1,
+        uses: Sequence[str] = (),
+        **kwargs: Any,
+    ) -> list[T]:
+        """`[function(item, *args, **kwargs) for item in items]` on `jobs` threads, cached item by item."""
+        stage = function if isinstance(function, Stage) and not uses else Stage(function, uses)
+        return stage.map(items, args, kwargs, jobs)
+
+    def key_parts(self) -> list[Any]:
+        """What a stage that consults this run depends on."""
+        return [self.size, datasets.toy if self.size == "toy" else datasets.bsds500]
+
+
+def _source(samples: Sequence[Sample], split: str) -> dict[str, Any]:
+    is_toy = all(sample.name.startswith("toy-") for sample in samples)
+    return {"data": "toy scenes" if is_toy else f"BSDS500 {split}", "count": len(samples)}
+
+
+def _jsonable(value: Any) -> Any:
+    if dataclasses.is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    raise ValueError(f"Cannot record a {type(value).__name__}. Use numbers, text, lists and dicts.")
