@@ -1,0 +1,135 @@
+"""Controls that redraw a picture. Frames travel as encoded images, since matplotlib is too slow to drag."""
+
+import html
+import io
+import time
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import ipyevents
+import ipywidgets
+import numpy as np
+from PIL import Image
+
+from .drawing import as_picture
+
+Panels = np.ndarray | Mapping[str, np.ndarray]
+Draw = Callable[..., Panels | tuple[Panels, str]]
+
+
+class Explorer(ipywidgets.VBox):
+    """Controls above the panels that `draw` makes from their values. `explore` builds one."""
+
+    def __init__(self, draw: Draw, controls: Mapping[str, Any]) -> None:
+        self.draw, self.paused = draw, False
+        self.controls = {name: _control(name, control) for name, control in controls.items()}
+        self.pictures: list[ipywidgets.Image] = []
+        self.shapes: list[tuple[int, ...]] = []
+        self.caption = ipywidgets.HTML()
+        self._cards: list[ipywidgets.VBox] = []
+        self._panels = ipywidgets.HBox()
+        row = ipywidgets.HBox(list(self.controls.values()), layout={"flex_flow": "row wrap"})
+        super().__init__([row, self._panels, self.caption])
+        self.redraw()  # Called directly, so that an error stops the notebook.
+        for control in self.controls.values():
+            control.observe(self.redraw, "value")
+
+    def set(self, **values: Any) -> None:
+        """Move several controls, and draw once."""
+        self.paused = True
+        try:
+            for name, value in values.items():
+                self.controls[name].value = value
+        finally:
+            self.paused = False
+        self.redraw()
+
+    def redraw(self, _change: Any = None) -> None:
+        if self.paused:
+            return
+        try:
+            drawn = self.draw(**{name: control.value for name, control in self.controls.items()})
+            panels, caption = drawn if isinstance(drawn, tuple) else (drawn, "")
+            self._show(panels if isinstance(panels, Mapping) else {"": panels})
+        except Exception as error:  # JupyterLab would hide it in the log console.
+            self.caption.value = html.escape(f"{type(error).__name__}: {error}")
+            raise
+        self.caption.value = html.escape(caption)
+
+    def _show(self, panels: Mapping[str, np.ndarray]) -> None:
+        while len(self.pictures) < len(panels):
+            self.pictures.append(ipywidgets.Image(format="jpeg", layout={"max_width": "100%", "margin": "0"}))
+            layout = {"min_width": "0", "margin": "2px", "align_items": "flex-start"}
+            self._cards.append(ipywidgets.VBox([ipywidgets.HTML(), self.pictures[-1]], layout=layout))
+        for card, (title, panel) in zip(self._cards, panels.items()):
+            encoded = io.BytesIO()
+            Image.fromarray(as_picture(panel)).save(encoded, "jpeg", quality=90, subsampling=0)
+            card.children[0].value, card.children[1].value = html.escape(title), encoded.getvalue()
+        self.shapes = [panel.shape[:2] for panel in panels.values()]
+        self._panels.children = self._cards[: len(panels)]
+
+
+def explore(draw: Draw, /, **controls: Any) -> Explorer:
+    """A widget that shows `draw(**values)` whenever a control moves.
+
+    `draw` returns a picture, a dict of titled pictures, or a pair of either and a caption. A control is
+    (low, high) or (low, high, step) for a slider, a list for a menu, a bool, or any widget with a value.
+    """
+    return Explorer(draw, controls)
+
+
+def explore_point(draw: Draw, shape: tuple[int, ...], /, **controls: Any) -> Explorer:
+    """As `explore`, and `draw` also gets `row` and `column` within `shape`: a click on the first panel."""
+    widget = Explorer(draw, {"row": (0, shape[0] - 1), "column": (0, shape[1] - 1), **controls})
+
+    def move(click: dict[str, Any]) -> None:
+        height, width = widget.shapes[0]
+        widget.set(row=click["dataY"] * shape[0] // height, column=click["dataX"] * shape[1] // width)
+
+    ipyevents.Event(source=widget.pictures[0], watched_events=["click"]).on_dom_event(move)
+    return widget
+
+
+def check(widget: Explorer) -> dict[str, float]:
+    """Drive each control to its extremes, then all at once, so that a position that raises fails here.
+
+    Returns each control's slowest answer in seconds, drawing included, and leaves the controls as they were.
+    """
+    seconds, lows, highs = {}, {}, {}
+    for name, control in widget.controls.items():
+        dial = getattr(control, "menu", control)
+        start, positions, times = dial.value, _extremes(dial), []
+        for position in (*positions, start):
+            began = time.perf_counter()
+            dial.value = position
+            times.append(time.perf_counter() - began)
+        seconds[name] = max(times)
+        if dial is control and positions:
+            lows[name], highs[name] = positions[0], positions[-1]
+    for values in (lows, highs, {name: widget.controls[name].value for name in lows}):
+        widget.set(**values)
+    return seconds
+
+
+def _control(name: str, given: Any) -> ipywidgets.Widget:
+    control = ipywidgets.interactive.widget_from_abbrev(given)
+    if not isinstance(control, ipywidgets.ValueWidget):
+        raise ValueError(f"Cannot make a control of {name}={given!r}. Pass (low, high), a list or a widget.")
+    if hasattr(control, "style"):
+        control.description = control.description or name.replace("_", " ")
+        control.style.description_width = "initial"
+    return control
+
+
+def _extremes(control: ipywidgets.Widget) -> list[Any]:
+    if hasattr(control, "options"):
+        options = control.options.items() if isinstance(control.options, Mapping) else control.options
+        values = [option[1] if isinstance(option, tuple) else option for option in options]
+        return values if len(values) <= 16 else [values[0], values[-1]]
+    if isinstance(control, ipywidgets.FloatLogSlider):
+        return [control.base**control.min, control.base**control.max]
+    if isinstance(control, ipywidgets.IntRangeSlider | ipywidgets.FloatRangeSlider):
+        return [(control.min, control.min), (control.min, control.max), (control.max, control.max)]
+    if hasattr(control, "min"):
+        return [control.min, control.max]
+    return [False, True] if isinstance(control.value, bool) else []
