@@ -1,0 +1,178 @@
+"""The `hflhfs` command. Each subcommand imports what it needs, so that --help answers at once."""
+
+import argparse
+import json
+import sys
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+import hflhfs
+
+Arguments = argparse.Namespace
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command. Returns 0, or 1 after printing what went wrong."""
+    parser = _parser()
+    arguments, rest = parser.parse_known_args(argv)
+    if rest and arguments.run is not lab:
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    arguments.rest = rest
+    try:
+        return arguments.run(arguments) or 0
+    except KeyboardInterrupt:
+        return 130
+    except (ValueError, OSError, hflhfs.devices.DeviceError) as error:
+        print(f"hflhfs: {error}", file=sys.stderr)
+        return 1
+
+
+def boundaries(arguments: Arguments) -> int:
+    """find the boundaries in photos"""
+    from .batch import BOUNDARY_OUTPUTS, process
+
+    method = partial(hflhfs.boundaries, **_model_options(arguments))
+    return 0 if process(arguments.inputs, arguments.output, method, BOUNDARY_OUTPUTS) else 1
+
+
+def segment(arguments: Arguments) -> int:
+    """divide photos into regions"""
+    from .batch import REGION_OUTPUTS, process
+
+    method = partial(hflhfs.segment, scale=arguments.scale, **_model_options(arguments))
+    return 0 if process(arguments.inputs, arguments.output, method, REGION_OUTPUTS) else 1
+
+
+def demo(arguments: Arguments) -> None:
+    """run both methods on a bundled photo"""
+    from .batch import save
+    from .datasets import photo
+    from .display.drawing import draw_boundaries, draw_regions
+
+    image, folder, device = photo(), arguments.output, arguments.device
+    save(folder / "photo.jpg", image)
+    _announce("hfs", device, ". The first run compiles its loops.")
+    labels = hflhfs.segment(image, model="hfs", device=device)
+    save(folder / "regions.jpg", draw_regions(image, labels))
+    print(
+        f"Wrote {folder / 'photo.jpg'} and its {labels.max() + 1} regions, {folder / 'regions.jpg'}",
+        flush=True,
+    )
+    _announce("hfl", device, ". The first run downloads VGG16 (553 MB).")
+    save(folder / "boundaries.png", draw_boundaries(hflhfs.boundaries(image, model="hfl", device=device)))
+    print(f"Wrote {folder / 'boundaries.png'}")
+
+
+def evaluate(arguments: Arguments) -> None:
+    """score a folder of predictions by the BSDS500 protocol"""
+    from .evaluation import TOLERANCE, folders
+
+    given = arguments.predictions, arguments.truth_folder, arguments.thresholds
+    protocol = f"{len(folders.pair_files(*given[:2]))} images"
+    if arguments.kind == "boundaries":
+        curve = folders.evaluate_boundaries(*given, arguments.truth)
+        scores = {"ods": curve.ods, "ois": curve.ois, "ap": curve.ap}
+        protocol += f", {len(curve.thresholds)} thresholds, tolerance {TOLERANCE}, truth: {arguments.truth}"
+    elif arguments.truth != "any":
+        raise ValueError("--truth consensus applies to boundaries only.")
+    else:
+        regions = folders.evaluate_regions(*given)
+        scores = {name: value for name, value in vars(regions).items() if isinstance(value, float)}
+        protocol += f", {len(regions.pris)} scales"
+    lines = [protocol, *(f"{name:<14}{value:.4f}" for name, value in scores.items())]
+    print(json.dumps(scores) if arguments.json else "\n".join(lines))
+
+
+def lab(arguments: Arguments) -> int:
+    """open the notebooks in JupyterLab, which gets any further --option=value"""
+    from .course.notebooks import open_lab
+
+    return open_lab(arguments.folder, arguments.rest)
+
+
+def reproduce(arguments: Arguments) -> None:
+    """run notebooks from top to bottom, and save the executed copies"""
+    from .course.notebooks import execute, find_notebooks
+
+    for notebook in find_notebooks(arguments.notebooks):
+        output = arguments.output / arguments.size / notebook.name
+        execute(notebook, output, arguments.size)
+        print(f"Wrote {output}", flush=True)
+
+
+def publish(arguments: Arguments) -> None:
+    """run notebooks in full, and update their outputs, weights and figures in the checkout"""
+    from .course import notebooks, publishing
+    from .files import checkout
+
+    root = checkout()
+    if root is None:
+        raise ValueError("publish needs a source checkout. Clone the project and run: pip install -e .")
+    for notebook in notebooks.find_notebooks(arguments.notebooks):
+        for path in publishing.publish(notebook, root):
+            print(f"Wrote {path}", flush=True)
+
+
+def _model_options(arguments: Arguments) -> dict[str, object]:
+    _announce(arguments.model, arguments.device)
+    return {name: getattr(arguments, name) for name in ("model", "device", "weights")}
+
+
+def _announce(model: str, device: str, note: str = "") -> None:
+    resolve = hflhfs.devices.resolve
+    where = (
+        "cpu" if model == "se" else resolve(device, library="cupy" if model.startswith("hfs") else "torch")
+    )
+    if model == "hfs-enhanced":
+        where += f", with its boundaries on {resolve(device, library='torch')}"
+    print(f"Running {model} on {where}{note}", flush=True)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "hflhfs", description="HFL boundaries and HFS regions, and their course."
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    default = " (default: %(default)s)"
+
+    def command(run: Callable[[Arguments], int | None]) -> Callable[..., object]:
+        subparser = commands.add_parser(run.__name__, help=run.__doc__, description=run.__doc__)
+        subparser.set_defaults(run=run)
+        if run in (demo, boundaries, segment):
+            subparser.add_argument("--device", choices=("auto", "cpu", "cuda"), default="auto")
+        return subparser.add_argument
+
+    command(demo)("-o", "--output", type=Path, default="hflhfs-demo", metavar="DIR", help="folder" + default)
+
+    for run, models in ((boundaries, ("hfl", "se")), (segment, ("hfs", "hfs-enhanced"))):
+        add = command(run)
+        add("inputs", nargs="+", type=Path, metavar="INPUT", help="image files, or folders of them")
+        add("-o", "--output", type=Path, required=True, metavar="DIR", help="folder for the results")
+        add("--model", default=models[0], help=" or ".join(models) + default)
+        add("--weights", type=Path, metavar="FILE", help="your own weights for the model")
+        if run is segment:
+            add(
+                "--scale",
+                type=float,
+                default=1.0,
+                help="larger gives fewer regions; try 0.125 to 16" + default,
+            )
+
+    add = command(evaluate)
+    add("kind", choices=("boundaries", "regions"))
+    add("predictions", type=Path, metavar="PREDICTIONS", help="PNG maps, or .mat files with ucm2 or segs")
+    add("truth_folder", type=Path, metavar="TRUTH", help="PNG maps, or .mat files with groundTruth")
+    add("--json", action="store_true", help="print the scores as JSON")
+    add("--thresholds", type=int, default=99, metavar="N", help="levels at which maps are cut" + default)
+    add("--truth", choices=("any", "consensus"), default="any", help="whose boundaries count" + default)
+
+    command(lab)("folder", nargs="?", type=Path, metavar="DIR", help="where to keep your copies")
+
+    for job in (reproduce, publish):
+        add = command(job)
+        add("notebooks", nargs="*", metavar="NOTEBOOK", help="a number, name or path (default: all)")
+        if job is reproduce:
+            add("--size", choices=("toy", "quick", "full"), default="quick", help="how much data" + default)
+            add("-o", "--output", type=Path, default="hflhfs-runs", metavar="DIR", help="folder" + default)
+    return parser
