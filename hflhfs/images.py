@@ -91,11 +91,10 @@ def _pixels(picture: Image.Image) -> np.ndarray:
     _check_size(picture.height, picture.width)
     with _explained(getattr(picture, "filename", "") or "The image"):
         picture = ImageOps.exif_transpose(picture)
-    if (
-        picture.mode == "I" and 0 <= np.min(picture) <= np.max(picture) <= 65535
-    ):  # How Pillow holds 16-bit PGM.
-        return np.array(picture).astype(np.uint16)
-    if picture.mode in ("L", "RGB", "F", "I") or picture.mode.startswith("I;16"):  # convert() would clip.
+    if picture.mode == "I":  # How Pillow holds 16-bit PGM, and true 32-bit files, whose range is unknown.
+        values = np.array(picture)
+        return values.astype(np.uint16) if 0 <= values.min() <= values.max() <= 65535 else values
+    if picture.mode in ("L", "RGB", "F") or picture.mode.startswith("I;16"):  # convert() would clip.
         return np.array(picture)
     return np.array(picture.convert("RGBA" if picture.has_transparency_data else "RGB"))
 

@@ -47,7 +47,9 @@ def open_lab(folder: Path | None, options: Sequence[str] = ()) -> int:
     """Run JupyterLab on the notebooks until it is closed, and return its exit status."""
     folder = folder or (notebook_folder() if checkout() else Path("hflhfs-notebooks"))
     copy_notebooks(folder)
-    lab = subprocess.Popen([sys.executable, "-m", "jupyterlab", *options], cwd=folder)
+    # By default, uploading a photo of over 10 MB to a widget drops the kernel's connection.
+    uploads = '--ServerApp.tornado_settings={"websocket_max_message_size": 268435456}'
+    lab = subprocess.Popen([sys.executable, "-m", "jupyterlab", uploads, *options], cwd=folder)
     while True:
         try:
             return lab.wait()

@@ -36,9 +36,7 @@ def draw_boundaries(
     return np.rint((1 - ink) * (255 if paper is None else paper) + ink * _rgb(colour)).astype(np.uint8)
 
 
-def draw_points(
-    image: ImageLike, points: np.ndarray, colour: str = "vermilion", radius: int = 1
-) -> np.ndarray:
+def draw_points(image: ImageLike, points: np.ndarray, colour: str = "sky", radius: int = 1) -> np.ndarray:
     """Discs on a copy of `image`. `points` is (N, 2) rows and columns, or an (H, W) bool mask."""
     picture, points = as_rgb(image).copy(), np.asarray(points)
     centres = np.argwhere(points) if points.dtype == bool else np.rint(points).astype(int).reshape(-1, 2)
