@@ -1,0 +1,36 @@
+"""Every notebook runs at `toy`, and at `quick` if HFLHFS_QUICK names it, as in HFLHFS_QUICK="00 06"."""
+
+import os
+
+import pytest
+
+from hflhfs.course.notebooks import execute, find_notebooks
+
+pytestmark = pytest.mark.usefixtures("cache")
+QUICK = os.environ.get("HFLHFS_QUICK", "").replace(",", " ").split()
+RUNS = [(path, "toy") for path in find_notebooks()]
+RUNS += [(path, "quick") for path in find_notebooks(QUICK) if QUICK]
+
+
+@pytest.mark.parametrize(("notebook", "size"), RUNS, ids=lambda value: getattr(value, "stem", value))
+def test_notebook_runs_without_warnings(notebook, size, tmp_path, request):
+    if size == "quick":
+        request.getfixturevalue("bsds_root")
+    executed = execute(notebook, tmp_path / notebook.name, size)
+    outputs = [output for cell in executed.cells for output in cell.get("outputs", ())]
+    warnings = [o.text for o in outputs if o.get("name") == "stderr" and "Warning: " in o.text]
+    assert not [text for text in warnings if "HF Hub" not in text]  # The hub's advice on a first download.
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "import ipywidgets\nipywidgets.interact(lambda n: 1 / n, n=(-1, 1));",
+        "import numpy as np\nfrom hflhfs.display import check, explore\n"
+        "check(explore(lambda n: np.eye(4) * (1 / n), n=(0, 10)))",
+    ],
+    ids=["error only in the widget state", "error only at a slider's end"],
+)
+def test_a_widget_callback_that_raises_fails_its_notebook(code, tmp_path, write_notebook):
+    with pytest.raises(ValueError, match="ZeroDivisionError"):
+        execute(write_notebook(code), tmp_path / "executed.ipynb", "toy")
