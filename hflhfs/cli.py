@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import hflhfs
 
@@ -114,18 +115,18 @@ def publish(arguments: Arguments) -> None:
             print(f"Wrote {path}", flush=True)
 
 
-def _model_options(arguments: Arguments) -> dict[str, object]:
+def _model_options(arguments: Arguments) -> dict[str, Any]:
     _announce(arguments.model, arguments.device)
-    return {name: getattr(arguments, name) for name in ("model", "device", "weights")}
+    names = ("model", "device", "weights", "backbone_weights", "working_pixels")
+    return {name: value for name in names if (value := getattr(arguments, name, None)) is not None}
 
 
 def _announce(model: str, device: str, note: str = "") -> None:
-    resolve = hflhfs.devices.resolve
-    where = (
-        "cpu" if model == "se" else resolve(device, library="cupy" if model.startswith("hfs") else "torch")
-    )
+    from .api import device_for
+
+    where = device_for(model, device)
     if model == "hfs-enhanced":
-        where += f", with its boundaries on {resolve(device, library='torch')}"
+        where += f", with its boundaries on {device_for('hfl', device)}"
     print(f"Running {model} on {where}{note}", flush=True)
 
 
@@ -151,7 +152,12 @@ def _parser() -> argparse.ArgumentParser:
         add("-o", "--output", type=Path, required=True, metavar="DIR", help="folder for the results")
         add("--model", default=models[0], help=" or ".join(models) + default)
         add("--weights", type=Path, metavar="FILE", help="your own weights for the model")
-        if run is segment:
+        add("--working-pixels", type=float, metavar="N", help="shrink larger photos to this area first")
+        if run is boundaries:
+            add(
+                "--backbone-weights", type=Path, metavar="FILE", help="VGG's weights, instead of the download"
+            )
+        else:
             add(
                 "--scale",
                 type=float,

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
@@ -77,6 +77,23 @@ def as_boundary_map(boundary_map: FilePath | np.ndarray, shape: tuple[int, ...] 
     if shape is not None and values.shape != tuple(shape[:2]):
         raise ValueError(f"The boundary map has shape {values.shape}. Resize it to {tuple(shape[:2])}.")
     return np.ascontiguousarray(_unit_range(values, "boundary map"))
+
+
+def check_gpu_array(array: Any, what: str, shape: tuple[int, ...], dtype: str) -> Any:
+    """A CuPy array or CUDA tensor is used where it lies, so it must already have this shape and dtype."""
+    if (
+        tuple(array.shape) != tuple(shape)
+        or array.ndim < 2
+        or str(array.dtype).removeprefix("torch.") != dtype
+    ):
+        raise ValueError(
+            f"On the GPU, an image is (H, W, 3) uint8 and a boundary map (H, W) float32. "
+            f"This {what} is {tuple(array.shape)} {array.dtype}: convert it there."
+        )
+    _check_size(*shape[:2])
+    if dtype == "float32" and not (array.min() >= 0 and array.max() <= 1):
+        raise ValueError(f"A float {what} lies in [0, 1] and holds no NaN. Rescale or clip it.")
+    return array.detach() if hasattr(array, "detach") else array
 
 
 def resize_longer_side(image: np.ndarray, side: int) -> np.ndarray:

@@ -1,15 +1,54 @@
-"""How this package compiles its CPU loops."""
+"""How this package compiles its loops."""
 
+import inspect
+import zlib
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numba
+import numpy as np
+from numba.extending import register_jitable
+
+Function = Callable[..., Any]
+
+POSITIVE = 2**31 - 1
+"""`index & POSITIVE` shows the compiler that an index is not negative. That saves a test, and lets loops vectorise."""
 
 
-def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Compile on first use and cache on disk.
+def kernel(function: Function) -> Function:
+    """A CPU loop, compiled on first use and cached on disk.
 
     Kernels release the GIL and are spread by `hflhfs.threads`. numba's own `parallel=True` is avoided,
     because its OpenMP runtime kills a forked worker.
     """
-    return numba.njit(nogil=True, cache=True, error_model="numpy")(function)
+    return numba.njit(nogil=True, cache=True, error_model="numpy")(_stamped(function))
+
+
+def shared(function: Function) -> Function:
+    """Arithmetic that CPU and GPU kernels both inline. It stays plain Python, as the CUDA simulator needs."""
+    return register_jitable(error_model="numpy", forceinline=True)(function)
+
+
+def gpu_kernel(function: Function) -> Any:
+    """A CUDA kernel, compiled on first use and cached on disk."""
+    # numba-cuda 0.30 looks this name up when it first compiles, and NumPy 2.5 has removed it.
+    vars(np).setdefault("row_stack", np.vstack)
+    from numba import cuda
+
+    return cuda.jit(cache=True)(_stamped(function))
+
+
+def _stamped(function: Function) -> Function:
+    """numba's cache overlooks changes to code inlined from sibling files, so their checksum joins the name."""
+    imported = [getattr(value, "py_func", value) for value in function.__globals__.values()]
+    sources = {inspect.getfile(value) for value in imported if inspect.isfunction(value)}
+    files = {path for path in sources if Path(path).parent == Path(inspect.getfile(function)).parent}
+    function.__qualname__ += f"_{sum(map(_checksum, files - {function.__code__.co_filename})):x}"
+    return function
+
+
+@cache
+def _checksum(path: str) -> int:
+    return zlib.crc32(Path(path).read_bytes())

@@ -1,10 +1,13 @@
 """One thread pool for the whole package, safe to use from several threads and after a fork."""
 
 import os
+import platform
+import re
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
+from pathlib import Path
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
@@ -24,6 +27,13 @@ def _start_pool() -> None:
 _start_pool()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_start_pool)  # a child inherits the pool but not its threads
+
+
+def describe_cpu() -> str:
+    """The processor and the number of cores that this process may use."""
+    listing = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.+)", listing.read_text()) if listing.exists() else None
+    return f"{model[1] if model else platform.processor() or platform.machine()}, {CORES} cores"
 
 
 def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:

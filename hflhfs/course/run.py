@@ -3,17 +3,16 @@
 import dataclasses
 import functools
 import json
-import platform
-import re
+import logging
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-import joblib
-
 from .. import datasets
 from ..datasets import Sample
 from ..files import atomic_write, cache_folder
+from ..threads import describe_cpu
 from .stages import Stage
 
 SIZES = ("toy", "quick", "full")
@@ -33,6 +32,9 @@ class Run:
         self.folder = cache_folder() / "runs" / size / name
         self._captions: dict[str, dict[str, Any]] = {}
         self._figures: dict[str, Any] = {}
+        log = logging.getLogger("hflhfs")
+        if not log.handlers:  # Jupyter paints stderr red, and which device runs is news, not a fault.
+            log.addHandler(logging.StreamHandler(sys.stdout))
 
     def __repr__(self) -> str:
         return f"Run({self.name!r}, {self.size!r})"
@@ -57,11 +59,7 @@ class Run:
     @property
     def hardware(self) -> str:
         """The processor and the number of cores that this process may use."""
-        listing = Path("/proc/cpuinfo")
-        model = re.search(r"model name\s*: (.+)", listing.read_text()) if listing.exists() else None
-        return (
-            f"{model[1] if model else platform.processor() or platform.machine()}, {joblib.cpu_count()} cores"
-        )
+        return describe_cpu()
 
     def record(
         self, name: str, value: Any, samples: Sequence[Sample] | None = None, split: str = "test"

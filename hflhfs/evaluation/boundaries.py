@@ -95,7 +95,7 @@ def _count(
 
 def agreement(points: np.ndarray, truth: np.ndarray, tolerance: float = TOLERANCE) -> np.ndarray:
     """For each pixel of a binary map, the share of the annotators in `truth` (A, H, W) paired with it."""
-    return np.mean([match(points, annotator, tolerance)[0] for annotator in truth], 0, dtype=np.float32)
+    return np.array([match(points, annotator, tolerance)[0] for annotator in truth]).mean(0, np.float32)
 
 
 def consensus(truth: np.ndarray, tolerance: float = TOLERANCE) -> np.ndarray:

@@ -41,48 +41,74 @@ def ucm_regions(ucm2: np.ndarray, threshold: float) -> np.ndarray:
     return cv2.connectedComponents((ucm2 <= threshold).astype(np.uint8), connectivity=8)[1][1::2, 1::2]
 
 
+def _numbered(labels: np.ndarray) -> np.ndarray:
+    """Flat int32 labels that are small enough to index a table."""
+    if labels.dtype.kind not in "biu":
+        raise ValueError(f"Labels must be whole numbers, not {labels.dtype}. Convert them with astype(int).")
+    if labels.min() < 0 or labels.max() > max(labels.size, 65535):
+        labels = np.unique(labels, return_inverse=True)[1]
+    return labels.astype(np.int32, copy=False).ravel()
+
+
 @kernel
-def _runs(ours: np.ndarray, theirs: np.ndarray, span: int) -> tuple[np.ndarray, np.ndarray]:
-    """The key and length of each run of pixels over which neither label changes."""
-    keys, ends, count = np.empty(len(ours), np.int64), np.zeros(len(ours) + 1, np.int64), 0
-    for pixel in range(1, len(ours) + 1):
-        if pixel == len(ours) or ours[pixel] != ours[pixel - 1] or theirs[pixel] != theirs[pixel - 1]:
-            keys[count], ends[count + 1] = ours[pixel - 1] * span + theirs[pixel - 1], pixel
-            count += 1
-    return keys[:count], np.diff(ends[: count + 1])
+def _overlaps(ours: np.ndarray, theirs: np.ndarray, areas: np.ndarray | None) -> tuple:
+    latest = np.full(ours.max() + 1, -1)
+    pairs = np.empty((len(ours), 4), np.int64)  # our label, theirs, their shared area, our previous pair
+    count = pair = 0
+    for pixel in range(len(ours)):
+        if pixel == 0 or ours[pixel] != ours[pixel - 1] or theirs[pixel] != theirs[pixel - 1]:
+            pair = latest[ours[pixel]]
+            while pair >= 0 and pairs[pair, 1] != theirs[pixel]:
+                pair = pairs[pair, 3]
+            if pair < 0:
+                pairs[count, 0], pairs[count, 1] = ours[pixel], theirs[pixel]
+                pairs[count, 2], pairs[count, 3] = 0, latest[ours[pixel]]
+                pair = latest[ours[pixel]] = count
+                count += 1
+        pairs[pair, 2] += 1 if areas is None else areas[pixel]
+    return pairs[:count, 0].copy(), pairs[:count, 1].copy(), pairs[:count, 2].astype(np.float64)
+
+
+def _check_sizes(labels: np.ndarray, shape: tuple[int, ...]) -> None:
+    if labels.shape != shape:
+        raise ValueError(f"Label maps must have one size, not {labels.shape} and {shape}.")
 
 
 def overlaps(labels: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each pair of regions that two label maps share pixels in: one label, the other, and how many."""
-    if labels.shape != others.shape:
-        raise ValueError(f"Label maps must have one size, not {labels.shape} and {others.shape}.")
-    if any(each.dtype.kind not in "biu" or each.min() < 0 or each.max() >= 2**31 for each in (labels, others)):
-        raise ValueError("Labels must be whole numbers from 0 to 2**31 - 1. Renumber them with np.unique.")
-    span = int(others.max()) + 1
-    keys, lengths = _runs(*(each.astype(np.int32, copy=False).ravel() for each in (labels, others)), span)
-    distinct, which = np.unique(keys, return_inverse=True)
-    return distinct // span, distinct % span, np.bincount(which, lengths)
+    _check_sizes(labels, others.shape)
+    return _overlaps(_numbered(labels), _numbered(others), None)
 
 
-def _compare(labels: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, float, float]:
+@kernel
+def _compare(labels: np.ndarray, truth: np.ndarray, areas: np.ndarray | None) -> tuple:
     """Against one annotator: the covered area of each true region, the Rand index, and VI in bits."""
-    *pairs, shared = overlaps(labels, truth)
-    ours, theirs = (np.unique(side, return_inverse=True)[1] for side in pairs)
-    our_area, their_area, total = np.bincount(ours, shared), np.bincount(theirs, shared), labels.size
-    best_iou = np.zeros(len(their_area))
-    np.maximum.at(best_iou, theirs, shared / (our_area[ours] + their_area[theirs] - shared))
+    ours, theirs, shared = _overlaps(labels, truth, areas)
+    our_area, their_area, total = np.bincount(ours, shared), np.bincount(theirs, shared), shared.sum()
+    best_iou, vi = np.zeros(len(their_area)), 0.0
+    for our, their, both in zip(ours, theirs, shared):
+        best_iou[their] = max(best_iou[their], both / (our_area[our] + their_area[their] - both))
+        vi += both * np.log2(our_area[our] * their_area[their] / both**2) / total
     disputed_pairs = (our_area**2).sum() + (their_area**2).sum() - 2 * (shared**2).sum()
-    vi = (shared * np.log2(our_area[ours] * their_area[theirs] / shared**2)).sum() / total
     return best_iou * their_area, 1 - disputed_pairs / max(total * (total - 1), 1), vi
 
 
-def compare_regions(label_maps: Iterable[np.ndarray], truth: np.ndarray) -> RegionCounts:
-    """Compare one image's label maps, one for each scale, with its annotators' (A, H, W)."""
-    truth = np.asarray(truth)
-    results = [[_compare(labels, annotator) for annotator in truth] for labels in label_maps]
+def compare_regions(
+    label_maps: Iterable[np.ndarray], truth: np.ndarray, areas: np.ndarray | None = None
+) -> RegionCounts:
+    """Compare one image's label maps, one for each scale, with its annotators' (A, H, W).
+
+    Given `areas` (N,), the labels are (N,) and (A, N), and belong to pieces of so many pixels each.
+    """
+    annotators, results = [_numbered(annotator) for annotator in truth], []
+    for labels in label_maps:
+        _check_sizes(labels, truth[0].shape)
+        numbered = _numbered(labels)
+        results.append([_compare(numbered, annotator, areas) for annotator in annotators])
+    area = len(truth) * int(truth[0].size if areas is None else areas.sum())
     covered = np.array([np.concatenate([result[0] for result in scale]) for scale in results])
     pri, vi = np.array([[result[1:] for result in scale] for scale in results]).mean(1).T
-    return RegionCounts(covered.sum(1) / truth.size, pri, vi, covered.max(0).sum() / truth.size, truth.size)
+    return RegionCounts(covered.sum(1) / area, pri, vi, covered.max(0).sum() / area, area)
 
 
 def summarise_regions(counts: Sequence[RegionCounts]) -> RegionScores:

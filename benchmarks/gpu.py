@@ -1,0 +1,84 @@
+"""The GPU's parity tests, then its timings, on the bundled photos. Needs no download and no Jupyter."""
+
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+from PIL import Image
+
+import hflhfs
+from hflhfs import datasets, devices
+
+from .timing import report, side_by_side
+from .vgg import weights_without_download
+
+
+def photos(width: int, height: int) -> list[np.ndarray]:
+    return [
+        np.array(Image.fromarray(datasets.photo(name)).resize((width, height))) for name in datasets.PHOTOS
+    ]
+
+
+def main() -> None:
+    if reason := devices.why_no_gpu("cupy") or devices.why_no_gpu("torch"):
+        sys.exit(f"Cannot run on the GPU: {reason}")
+    tests = Path(__file__).parents[1] / "tests" / "test_gpu.py"
+    failed = subprocess.run([sys.executable, "-m", "pytest", "-q", "--tb=short", str(tests)]).returncode
+    print(torch.cuda.get_device_name())
+    time_hfs()
+    with tempfile.TemporaryDirectory() as folder:
+        time_hfl(*weights_without_download(Path(folder)))
+    sys.exit(failed)
+
+
+def time_hfs() -> None:
+    import cupy
+
+    images = photos(481, 321)
+    pairs = [[hflhfs.segment(image, device=device) for device in ("cpu", "cuda")] for image in images]
+    rand = min(hflhfs.evaluation.compare_regions([ours], theirs[None]).pri[0] for ours, theirs in pairs)
+    print(f"HFS against the CPU, {len(images)} photos: least Rand index {rand:.6f}")
+    calls = {device: partial(hflhfs.segment, device=device) for device in ("cpu", "cuda")}
+    for size, repeats in (((481, 321), 30), ((1500, 1000), 10), ((6000, 4000), 3)):
+        report(
+            "HFS, one image, {}x{}, NumPy in and out".format(*size),
+            side_by_side(calls, photos(*size), repeats),
+        )
+    resident = [cupy.asarray(image) for image in images]
+    report("HFS, one image, 481x321, CuPy in and out", side_by_side({"cuda": calls["cuda"]}, resident, 30))
+    batch = [images[index % len(images)] for index in range(512)]
+    on_device = [cupy.asarray(image) for image in batch]
+    batches = {
+        "cpu": lambda _: hflhfs.segment_batch(batch, device="cpu"),
+        "cuda, NumPy in and out": lambda _: hflhfs.segment_batch(batch, device="cuda"),
+        "cuda, CuPy in and out": lambda _: hflhfs.segment_batch(on_device),
+    }
+    seconds = side_by_side(batches, [None], 7)
+    report(
+        "HFS, batches of 512, 481x321, per image", {name: each / len(batch) for name, each in seconds.items()}
+    )
+
+
+def time_hfl(weights: Path, which: str) -> None:
+    calls = {
+        device: partial(hflhfs.boundaries, device=device, backbone_weights=weights)
+        for device in ("cpu", "cuda")
+    }
+    images = photos(481, 321)
+    difference = np.mean([np.abs(calls["cpu"](image) - calls["cuda"](image)).mean() for image in images])
+    print(f"\nHFL against the CPU, with {which}: mean absolute difference {difference:.6f}")
+    report("HFL, 481x321, NumPy in and out", side_by_side(calls, images, 3))
+    for size in ((1500, 1000), (6000, 4000)):
+        report(
+            "HFL, {}x{}, NumPy in and out".format(*size), side_by_side({"cuda": calls["cuda"]}, photos(*size))
+        )
+    edges = {device: partial(hflhfs.boundaries, model="se", device=device) for device in ("cpu", "cuda")}
+    report("Structured Edges, 481x321, NumPy in and out", side_by_side(edges, images, 3))
+
+
+if __name__ == "__main__":
+    main()

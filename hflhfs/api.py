@@ -1,0 +1,229 @@
+"""One call for a result: choose a model and a device, and hand one method's result to another."""
+
+import os
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from . import devices
+from .images import ImageLike, as_boundary_map, as_rgb, check_gpu_array
+from .storage import PathLike
+from .threads import parallel_map
+
+if TYPE_CHECKING:
+    from .hfl import Forest, Head
+    from .hfs import Merger
+
+BOUNDARY_MODELS = ("hfl", "se")
+REGION_MODELS = ("hfs", "hfs-enhanced")
+BOUNDARY_PIXELS = 512 * 512
+REGION_PIXELS = 400_000
+
+
+def boundaries(
+    image: ImageLike,
+    model: str = "hfl",
+    *,
+    device: str = "auto",
+    weights: "Head | Forest | PathLike | None" = None,
+    backbone: str | None = None,
+    backbone_weights: PathLike | None = None,
+    forest: "Forest | PathLike | None" = None,
+    working_pixels: float = BOUNDARY_PIXELS,
+) -> Any:
+    """Find the boundaries that people would draw: (H, W) float32 in [0, 1], in lines one pixel wide.
+
+    image: a path, a PIL image or an array. A CuPy array or CUDA tensor gives a result of its own kind.
+    model: "hfl", which downloads VGG16 once, or "se" (Structured Edges), which is quicker and weaker.
+    device: "auto", "cpu" or "cuda". `hflhfs.devices.last_device()` says which ran.
+    weights: your own head for "hfl", or forest for "se".
+    backbone: "vgg16" or "vgg19". By default, the one that the head was trained on.
+    backbone_weights: a local .safetensors or .pth file, instead of the download.
+    forest: your own forest for the candidates of "hfl".
+    working_pixels: a larger photo is shrunk to this area first. Raise it for finer detail.
+    """
+    _check_options(model, BOUNDARY_MODELS, working_pixels)
+    if model == "se" and any(option is not None for option in (backbone, backbone_weights, forest)):
+        raise ValueError(
+            'backbone, backbone_weights and forest belong to model="hfl". For "se", use weights.'
+        )
+    image = _checked(image)
+    device = _resolve(device, "torch", _edges_agree, [image])
+    from . import hfl
+
+    planes = hfl.as_tensor(image, device, working_pixels)
+    if model == "se":
+        lines = hfl.structured_edges(planes, hfl.Forest.load(weights))
+    else:
+        head = hfl.Head.load(weights)
+        head.check_backbone(backbone or head.backbone)
+        network = hfl.load_backbone(head.backbone, str(planes.device), backbone_weights)
+        edges = hfl.structured_edges(planes, hfl.Forest.load(forest))
+        lines = hfl.judge(planes, hfl.candidates(edges, head.candidate_threshold), head, network)
+    lines = hfl.enlarge(lines, *image.shape[:2])
+    if isinstance(image, np.ndarray):
+        return lines.cpu().numpy()
+    if isinstance(image, type(lines)):
+        return lines
+    import cupy
+
+    return cupy.from_dlpack(lines)
+
+
+def segment(
+    image: ImageLike,
+    model: str = "hfs",
+    scale: float = 1.0,
+    *,
+    device: str = "auto",
+    weights: "Merger | PathLike | None" = None,
+    boundary_map: PathLike | np.ndarray | None = None,
+    working_pixels: float = REGION_PIXELS,
+) -> Any:
+    """Divide a photo into regions: (H, W) int32 labels 0 to K - 1, each one 4-connected piece.
+
+    image: a path, a PIL image or an array. A CuPy array or CUDA tensor gives a result of its own kind.
+    model: "hfs", or "hfs-enhanced", which also weighs a learned boundary map and takes as long as HFL.
+    scale: larger gives fewer regions. 0.125 to 16 spans the benchmark's range.
+    device: "auto", "cpu" or "cuda". `hflhfs.devices.last_device()` says which ran.
+    weights: your own trained `hflhfs.hfs.Merger`, or its file.
+    boundary_map: (H, W) in [0, 1], or a PNG, for "hfs-enhanced". By default it comes from HFL.
+    working_pixels: a larger photo is shrunk by a whole factor to at most this area first.
+    """
+    maps = None if boundary_map is None else [boundary_map]
+    return segment_batch(
+        [image],
+        model,
+        scale,
+        device=device,
+        weights=weights,
+        boundary_map=maps,
+        working_pixels=working_pixels,
+    )[0]
+
+
+def segment_batch(
+    images: Iterable[ImageLike],
+    model: str = "hfs",
+    scale: float = 1.0,
+    *,
+    device: str = "auto",
+    weights: "Merger | PathLike | None" = None,
+    boundary_map: Iterable[PathLike | np.ndarray] | None = None,
+    working_pixels: float = REGION_PIXELS,
+) -> list[Any]:
+    """`segment` for many images of any sizes, on all cores or in GPU batches. `boundary_map` has one for each."""
+    from .hfs import Merger, segmentation
+
+    _check_options(model, REGION_MODELS, working_pixels)
+    if isinstance(images, str | os.PathLike) or not isinstance(images, Iterable) or _is_one_photo(images):
+        raise ValueError("segment_batch takes a list of images. For a single one, call segment.")
+    photos, merger = list(images), Merger.load(weights, model)
+    merger.settings(scale)  # refuses a bad scale before any work is done
+    if model == "hfs-enhanced" and not merger.needs_boundaries:
+        raise ValueError('These weights do not use the feature dh, so they belong to model="hfs".')
+    if boundary_map is not None and not merger.needs_boundaries:
+        raise ValueError(
+            'Only model="hfs-enhanced" uses a boundary_map. Choose that model, or leave the map out.'
+        )
+    if merger.needs_costly_sums:
+        if device == "cuda" or any(map(devices.on_gpu, photos)):
+            raise devices.DeviceError(
+                'Histogram and variance features run on the CPU only. Use device="cpu".'
+            )
+        device = "cpu" if device == "auto" else device
+    where = _resolve(device, "cupy", _regions_agree, photos)
+
+    maps: list[Any] = [None] * len(photos) if boundary_map is None else list(boundary_map)
+    if len(maps) != len(photos):
+        raise ValueError(f"There are {len(photos)} images and {len(maps)} boundary maps. Pass one for each.")
+    if merger.needs_boundaries and any(lines is None for lines in maps):
+        maps = [
+            boundaries(photo, device=device) if lines is None else lines for photo, lines in zip(photos, maps)
+        ]
+        _resolve(where, "cupy", _regions_agree, photos)  # the regions' device is the one to report
+
+    def read(pair: tuple[Any, Any]) -> tuple[Any, Any]:
+        photo, lines = _checked(pair[0]), pair[1]
+        if devices.on_gpu(lines):
+            if where == "cpu":
+                raise ValueError(
+                    "The boundary map is on the GPU, but HFS runs on the CPU. Pass a NumPy array."
+                )
+            return photo, check_gpu_array(lines, "boundary map", photo.shape[:2], "float32")
+        return photo, None if lines is None else as_boundary_map(lines, photo.shape)
+
+    pairs = list(zip(photos, maps))
+    if where == "cpu":
+        return parallel_map(
+            lambda pair: segmentation.segment(*read(pair), merger, scale, working_pixels), pairs
+        )
+    import cupy
+
+    from .hfs.gpu import segment_on_gpu
+
+    decoding = any(isinstance(photo, str | os.PathLike) for photo in photos)
+    loaded = parallel_map(read, pairs) if decoding else [read(pair) for pair in pairs]
+    return segment_on_gpu(cupy, loaded, merger, scale, working_pixels)
+
+
+def device_for(model: str, device: str = "auto") -> str:
+    """Where a model would run on a NumPy image: "cpu" or "cuda"."""
+    _check_options(model, BOUNDARY_MODELS + REGION_MODELS, REGION_PIXELS)
+    if model in BOUNDARY_MODELS:
+        return devices.resolve(device, "torch", _edges_agree)
+    return devices.resolve(device, "cupy", _regions_agree)
+
+
+def _check_options(model: str, models: tuple[str, ...], working_pixels: float) -> None:
+    if model not in models:
+        raise ValueError(f"model must be {' or '.join(map(repr, models))}, not {model!r}.")
+    if not working_pixels >= 1024:
+        raise ValueError(f"working_pixels is an area of at least 1,024 pixels, not {working_pixels}.")
+
+
+def _is_one_photo(images: Any) -> bool:
+    shape: Any = getattr(images, "shape", ())
+    return len(shape) == 2 or (len(shape) == 3 and shape[2] <= 4)
+
+
+def _checked(image: Any) -> Any:
+    return (
+        check_gpu_array(image, "image", (*image.shape[:2], 3), "uint8")
+        if devices.on_gpu(image)
+        else as_rgb(image)
+    )
+
+
+def _resolve(device: str, library: str, trial: devices.Trial, images: list[Any]) -> str:
+    if any(map(devices.on_gpu, images)):
+        if device == "cpu":
+            raise ValueError('The image is on the GPU, but device is "cpu". Pass a NumPy array, or "cuda".')
+        device = "cuda" if device == "auto" else device
+    return devices.resolve(device, library, trial)
+
+
+def _trial_image() -> np.ndarray:
+    return np.random.default_rng(0).integers(0, 256, (3, 4, 3), np.uint8).repeat(13, 0).repeat(11, 1)
+
+
+def _edges_agree() -> bool:
+    from . import hfl
+
+    ours, theirs = (
+        hfl.soft_edges(hfl.as_tensor(_trial_image(), on), hfl.Forest.load()) for on in ("cuda", "cpu")
+    )
+    return float((ours.cpu() - theirs).abs().mean()) < 0.01
+
+
+def _regions_agree() -> bool:
+    import cupy
+
+    from .hfs import Merger, segmentation
+    from .hfs.gpu import segment_on_gpu
+
+    image, settings = _trial_image(), (Merger.load(), 0.125, REGION_PIXELS)
+    return np.array_equal(
+        segment_on_gpu(cupy, [(image, None)], *settings)[0], segmentation.segment(image, None, *settings)
+    )

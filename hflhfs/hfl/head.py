@@ -1,0 +1,72 @@
+"""The two fully connected layers that turn a point's features into human agreement (HFL section 3.4)."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import ClassVar
+
+import numpy as np
+import torch
+
+from ..storage import Stored
+from .backbone import Backbone, interpolator, layer_widths
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Head(Stored):
+    """The trained layers, and the settings that their features were made with."""
+
+    kind: ClassVar[str] = "hfl"
+    backbone: str
+    upsampling: float
+    candidate_threshold: float
+    hidden_weights: np.ndarray
+    hidden_bias: np.ndarray
+    output_weights: np.ndarray
+    output_bias: float
+
+    def check_backbone(self, name: str) -> None:
+        """Refuse a backbone whose features this head has never seen."""
+        layer_widths(name)
+        if name != self.backbone:
+            raise ValueError(
+                f"These weights were trained on {self.backbone}, not {name}. Train a head with "
+                f'hflhfs.hfl.train(samples, backbone="{name}") or notebook 04, and pass it as weights=.'
+            )
+
+    def predict(self, features: torch.Tensor) -> torch.Tensor:
+        """(N, F) features to (N,) agreement in [0, 1]."""
+        return self._finish(features.float() @ _tensors(self, features.device, torch.float32)[0])
+
+    def predict_at(
+        self, maps: Iterable[torch.Tensor], points: torch.Tensor, shape: tuple[int, ...]
+    ) -> torch.Tensor:
+        """`predict` at (N, 2) pixels of an image of `shape`, a layer at a time, never holding all features."""
+        sample, first = interpolator(points, shape), 0
+        hidden = torch.zeros(len(points), len(self.hidden_bias), device=points.device)
+        for layer in maps:
+            weights = _tensors(self, layer.device, layer.dtype)[0][first : first + layer.shape[2]]
+            first += layer.shape[2]
+            # Both steps are linear, so the costly one goes where there are fewer rows.
+            coarse = layer.shape[0] * layer.shape[1] < len(points)
+            hidden += sample(layer @ weights) if coarse else sample(layer) @ weights
+        return self._finish(hidden)
+
+    def _finish(self, hidden: torch.Tensor) -> torch.Tensor:
+        _, bias, output = _tensors(self, hidden.device, torch.float32)
+        return torch.sigmoid(hidden.add_(bias).relu_() @ output + self.output_bias)
+
+
+@lru_cache(8)
+def _tensors(head: Head, device: torch.device, dtype: torch.dtype) -> Sequence[torch.Tensor]:
+    arrays = head.hidden_weights, head.hidden_bias, head.output_weights
+    return [torch.tensor(array, device=device, dtype=dtype) for array in arrays]
+
+
+def judge(image: torch.Tensor, chosen: torch.Tensor, head: Head, backbone: Backbone) -> torch.Tensor:
+    """The (H, W) boundary map of a (3, H, W) image: the head's prediction at each chosen pixel, else zero."""
+    head.check_backbone(backbone.name)
+    points, result = chosen.nonzero(), torch.zeros(chosen.shape, device=chosen.device)
+    if len(points):
+        result[tuple(points.T)] = head.predict_at(backbone.maps(image, head.upsampling), points, chosen.shape)
+    return result

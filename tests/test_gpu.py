@@ -1,0 +1,151 @@
+"""Parity of a real GPU with the CPU. `python -m benchmarks.gpu` runs these before its timings."""
+
+import multiprocessing
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import numpy as np
+import pytest
+import torch
+
+import hflhfs
+from benchmarks.vgg import weights_without_download
+from hflhfs import datasets, devices
+
+REASON = devices.why_no_gpu("cupy") or devices.why_no_gpu("torch")
+pytestmark = pytest.mark.skipif(REASON is not None, reason=f"needs a GPU: {REASON}")
+
+
+@pytest.fixture(scope="module")
+def photos():
+    return [datasets.photo(name, side=481) for name in datasets.PHOTOS]
+
+
+@pytest.fixture(scope="module")
+def hfl(tmp_path_factory):
+    return partial(
+        hflhfs.boundaries, backbone_weights=weights_without_download(tmp_path_factory.mktemp("vgg"))[0]
+    )
+
+
+def on_cpu(images, **options):
+    return hflhfs.segment_batch(images, device="cpu", **options)
+
+
+def assert_same(results, expected):
+    for ours, theirs in zip(results, expected, strict=True):
+        np.testing.assert_array_equal(ours, theirs, strict=True)
+
+
+@pytest.mark.parametrize("scale", [0.125, 1, 16])
+def test_hfs_labels_equal_the_cpus(photos, scale):
+    assert_same(
+        [hflhfs.segment(photo, scale=scale, device="cuda") for photo in photos], on_cpu(photos, scale=scale)
+    )
+
+
+def test_auto_uses_the_gpu(photos):
+    hflhfs.segment(photos[0])
+    assert devices.last_device() == "cuda"
+
+
+def test_odd_flat_noisy_and_large_images_in_one_batch():
+    random = np.random.default_rng(0)
+    images = [
+        random.integers(0, 256, (*shape, 3), np.uint8)
+        for shape in [(1, 1), (7, 9), (33, 2000), (601, 599), (90, 1)]
+    ]
+    images += [
+        np.full((64, 65, 3), 90, np.uint8),
+        datasets.photo("coffee", side=2501),
+        np.indices((99, 99, 3)).sum(0) % 2 > 0,
+    ]
+    assert_same(hflhfs.segment_batch(images * 3, scale=0.125, device="cuda"), on_cpu(images, scale=0.125) * 3)
+
+
+def test_batches_and_threads_repeat_exactly(photos):
+    expected = on_cpu(photos)
+    for _ in range(3):
+        assert_same(hflhfs.segment_batch(photos * 21, device="cuda"), expected * 21)
+    with ThreadPoolExecutor(8) as pool:
+        assert_same(pool.map(partial(hflhfs.segment, device="cuda"), photos * 8), expected * 8)
+
+
+@pytest.mark.parametrize("side", [481, 1001])
+def test_enhanced_hfs_takes_a_map_from_either_side(side):
+    import cupy
+
+    photo = datasets.photo("coffee", side=side)
+    lines = hflhfs.boundaries(photo, "se")
+    enhanced = partial(hflhfs.segment, photo, "hfs-enhanced")
+    results = [
+        enhanced(boundary_map=each, device="cuda")
+        for each in (lines, cupy.asarray(lines), torch.tensor(lines).cuda())
+    ]
+    assert_same(results, [enhanced(boundary_map=lines, device="cpu")] * 3)
+
+
+@pytest.mark.parametrize("kind", ["cupy", "torch"])
+def test_device_arrays_come_back_as_their_own_kind(photos, hfl, kind):
+    import cupy
+
+    photo = photos[1]
+    wide = photo.repeat(2, 1)
+    image = (cupy.asarray(wide) if kind == "cupy" else torch.tensor(wide).cuda())[:, ::2]  # not contiguous
+    for call in (hflhfs.segment, hfl):
+        result = call(image)
+        assert type(result) is type(image)
+        assert devices.on_gpu(result)
+        np.testing.assert_allclose(cupy.asnumpy(cupy.from_dlpack(result)), call(photo), atol=1e-3)
+        with pytest.raises(ValueError, match="uint8"):
+            call(image / 255)
+        with pytest.raises(ValueError, match="on the GPU"):
+            call(image, device="cpu")
+
+
+def test_an_image_still_being_made_on_another_stream_is_waited_for(photos):
+    source, work = torch.tensor(photos[0]).cuda(), torch.ones(8192, 8192, device="cuda")
+    image = torch.zeros_like(source)
+    torch.cuda.synchronize()
+    with torch.cuda.stream(torch.cuda.Stream()):
+        work @ work @ work
+        assert_same([hflhfs.segment(image.copy_(source)).cpu().numpy()], on_cpu(photos[:1]))
+
+
+def test_hfl_copies_only_scalars_to_the_host(photos, hfl, tmp_path):
+    import json
+
+    image = torch.tensor(photos[0]).cuda()
+    hfl(image)
+    with torch.profiler.profile(acc_events=True) as profile:
+        hfl(image)
+    profile.export_chrome_trace(str(tmp_path / "trace.json"))
+    events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
+    copied = [event["args"]["bytes"] for event in events if "DtoH" in event.get("name", "")]
+    assert 0 < sum(copied) < 100
+
+
+@pytest.mark.parametrize("model", ["se", "hfl"])
+@pytest.mark.parametrize("side", [9, 481, 1001])
+def test_boundaries_agree_with_the_cpus(hfl, model, side):
+    call = hfl if model == "hfl" else partial(hflhfs.boundaries, model="se")
+    photo = datasets.photo("astronaut", side=side)
+    ours, theirs = call(photo, device="cuda"), call(photo, device="cpu")
+    assert ours.dtype == np.float32
+    assert np.mean(np.abs(ours - theirs) > 0.05) < 0.005
+    np.testing.assert_array_equal(ours, call(photo, device="cuda"))
+
+
+def segment_and_report(photo):
+    return hflhfs.segment(photo), devices.last_device()
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_forked_worker_uses_the_cpu(photos):
+    if "fork" not in multiprocessing.get_all_start_methods():
+        pytest.skip("this platform cannot fork")
+    expected = hflhfs.segment(photos[0], device="cuda")
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        labels, device = pool.apply_async(segment_and_report, photos[:1]).get(60)
+    assert device == "cpu"
+    assert_same([labels], [expected])
