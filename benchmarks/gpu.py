@@ -8,19 +8,12 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from PIL import Image
 
 import hflhfs
-from hflhfs import datasets, devices
+from hflhfs import devices
 
-from .timing import report, side_by_side
+from .timing import photos, report, side_by_side
 from .vgg import weights_without_download
-
-
-def photos(width: int, height: int) -> list[np.ndarray]:
-    return [
-        np.array(Image.fromarray(datasets.photo(name)).resize((width, height))) for name in datasets.PHOTOS
-    ]
 
 
 def main() -> None:

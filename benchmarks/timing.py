@@ -5,8 +5,18 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
+from hflhfs import datasets
 from hflhfs.threads import describe_cpu
+
+
+def photos(width: int, height: int, count: int | None = None) -> list[np.ndarray]:
+    """The bundled photos, stretched to one size. Nothing was trained or tuned on them."""
+    return [
+        np.array(Image.fromarray(datasets.photo(name)).resize((width, height)))
+        for name in datasets.PHOTOS[:count]
+    ]
 
 
 def side_by_side(

@@ -93,7 +93,8 @@ def check_gpu_array(array: Any, what: str, shape: tuple[int, ...], dtype: str) -
     _check_size(*shape[:2])
     if dtype == "float32" and not (array.min() >= 0 and array.max() <= 1):
         raise ValueError(f"A float {what} lies in [0, 1] and holds no NaN. Rescale or clip it.")
-    return array.detach() if hasattr(array, "detach") else array
+    # DLPack cannot hand torch the negative strides of a flipped CuPy array.
+    return array.detach() if hasattr(array, "detach") else array.astype(dtype, order="C", copy=False)
 
 
 def resize_longer_side(image: np.ndarray, side: int) -> np.ndarray:

@@ -91,7 +91,9 @@ def test_device_arrays_come_back_as_their_own_kind(photos, hfl, kind):
 
     photo = photos[1]
     wide = photo.repeat(2, 1)
-    image = (cupy.asarray(wide) if kind == "cupy" else torch.tensor(wide).cuda())[:, ::2]  # not contiguous
+    image = (
+        cupy.asarray(photo[::-1])[::-1] if kind == "cupy" else torch.tensor(wide).cuda()[:, ::2]
+    )  # not contiguous
     for call in (hflhfs.segment, hfl):
         result = call(image)
         assert type(result) is type(image)

@@ -24,9 +24,9 @@ def convert(
     n, pitch = cuda.blockIdx.y, width + 2 * MARGIN
     for at in range(cuda.grid(1), lab.shape[2], cuda.gridsize(1)):
         y, x = min(max(at // pitch - MARGIN, 0), height - 1), min(max(at % pitch - MARGIN, 0), width - 1)
-        red = pixels.block_mean(images[n], y, x, 0, factor)
-        green = pixels.block_mean(images[n], y, x, 1, factor)
-        blue = pixels.block_mean(images[n], y, x, 2, factor)
+        red = pixels.block_mean(images[n], y, x, 0, factor, 1)
+        green = pixels.block_mean(images[n], y, x, 1, factor, 1)
+        blue = pixels.block_mean(images[n], y, x, 2, factor, 1)
         lab[n, 0, at], lab[n, 1, at], lab[n, 2, at] = pixels.to_lab(red, green, blue, light, roots)
 
 

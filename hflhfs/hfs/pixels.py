@@ -44,14 +44,14 @@ def to_lab(red: int, green: int, blue: int, light: np.ndarray, roots: np.ndarray
 
 
 @shared
-def block_mean(image: np.ndarray, y: int, x: int, channel: int, factor: int) -> np.int64:
-    """One value of an (H, W, 3) image that is shrunk by a whole `factor`."""
+def block_mean(image: np.ndarray, y: int, x: int, channel: int, factor: int, depth: int) -> np.int64:
+    """One value of an (H, W, 3) image that is shrunk by a whole `factor`. Each entry sums `depth` pixels."""
     bottom, right = min((y + 1) * factor, image.shape[0]), min((x + 1) * factor, image.shape[1])
-    total, count = np.int64(0), (bottom - y * factor) * (right - x * factor)
+    total, count = np.int64(0), (bottom - y * factor) * (right - x * factor) * depth
     for row in range(y * factor, bottom):
         for column in range(x * factor, right):
             total += np.int64(image[row, column, channel])
-    return (total + count // 2) // count
+    return np.int64(total / count + 0.5)
 
 
 @shared

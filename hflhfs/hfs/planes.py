@@ -8,10 +8,18 @@ from .pixels import LIGHT, MARGIN, ROOTS, block_mean, disc_maximum, gradient, ri
 
 @kernel
 def shrink_rows(start: int, stop: int, image: np.ndarray, factor: int, small: np.ndarray) -> None:
-    for y in range(start & POSITIVE, stop):
+    """`block_mean` for whole rows. Summing down the columns first lets the CPU vectorise."""
+    sums = np.empty((1, *image.shape[1:]), np.uint32)
+    for y in range(start, stop):
+        rows, flat = image[y * factor : (y + 1) * factor], sums.ravel()
+        flat[:] = 0
+        for row in rows:
+            values = row.ravel()
+            for at in range(len(flat)):
+                flat[at] += values[at]
         for x in range(small.shape[1]):
             for channel in range(3):
-                small[y, x, channel] = block_mean(image, y, x, channel, factor & POSITIVE)
+                small[y, x, channel] = block_mean(sums, 0, x, channel, factor & POSITIVE, len(rows))
 
 
 @kernel

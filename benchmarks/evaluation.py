@@ -1,0 +1,67 @@
+"""The boundary benchmark against pyEdgeEval, each on one core, at 99 thresholds on gPb's maps.
+
+pyEdgeEval needs a compiler and brings another OpenCV, so it is installed in an environment of its own.
+"""
+
+import json
+import subprocess
+import tempfile
+import time
+import venv
+from pathlib import Path
+
+import numpy as np
+
+import hflhfs
+from hflhfs import datasets, evaluation
+from hflhfs.files import cache_folder, data_folder
+from hflhfs.images import as_boundary_map
+
+from .timing import report, side_by_side
+
+PEER_PACKAGES = "pyEdgeEval", "opencv-python-headless", "scikit-image", "terminaltables", "tqdm"
+PEER = """
+import json, sys, time
+import numpy as np
+from pyEdgeEval.common.binary_label import evaluate_boundaries_threshold_multiple_gts as evaluate
+case = np.load(sys.argv[1])
+arguments = dict(thresholds=case["thresholds"], pred=case["strengths"], gts=list(case["truth"]))
+start = time.perf_counter()
+counts = evaluate(**arguments, max_dist=0.0075, apply_thinning=True, apply_nms=False)
+print(json.dumps([time.perf_counter() - start, np.transpose(counts).astype(int).tolist()]))
+"""
+
+
+def peer_counts(strengths: np.ndarray, truth: np.ndarray, thresholds: np.ndarray) -> tuple[float, list]:
+    """pyEdgeEval's seconds and its (T, 4) counts."""
+    folder = cache_folder() / "peers"
+    if not (folder / "ready").exists():
+        venv.create(folder, with_pip=True)
+        subprocess.check_call([folder / "bin/python", "-m", "pip", "install", "-q", *PEER_PACKAGES])
+        (folder / "ready").touch()
+    with tempfile.NamedTemporaryFile(suffix=".npz") as case:
+        np.savez(case.name, strengths=strengths, truth=truth, thresholds=thresholds)
+        return json.loads(
+            subprocess.check_output([folder / "bin/python", "-c", PEER, case.name]).splitlines()[-1]
+        )
+
+
+def main() -> None:
+    test = datasets.bsds500("test")
+    paths = sorted(Path(data_folder(), "BSR/bench/data/png").glob("*.png"))[:2]
+    truths = {sample.name: sample.boundaries for sample in test}
+    cases = [(as_boundary_map(path), truths[path.stem]) for path in paths]
+    seconds, counts = zip(*(peer_counts(*case, evaluation.thresholds().astype(np.float32)) for case in cases))
+    ours = side_by_side({"hflhfs": lambda case: evaluation.count_matches(*case)}, cases)
+    report(f"{len(cases)} of gPb's maps, one core", {"pyEdgeEval": float(np.mean(seconds)), **ours})
+    print("  pyEdgeEval:", evaluation.summarise_boundaries(np.array(counts)))
+    print("  hflhfs:    ", evaluation.score_boundaries(*zip(*cases)))
+
+    maps = [hflhfs.boundaries(sample.image, "se") for sample in test]
+    start = time.perf_counter()
+    evaluation.score_boundaries(maps, truths.values())
+    report(f"Structured Edges' {len(test)} test maps, all cores", {"hflhfs": time.perf_counter() - start})
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,50 @@
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import hflhfs
+from hflhfs import hfl, hfs, storage
+
+VERSION_1 = Path(__file__).parent / "fixtures" / "format-1"
+
+
+@pytest.mark.parametrize(
+    ("name", "call"), [("se", hflhfs.boundaries), ("hfl", hflhfs.boundaries), ("hfs", hflhfs.segment)]
+)
+def test_version_1_files_still_give_their_results(name, call):
+    """These files stand for what users have stored. Never regenerate them."""
+    options = {"forest": VERSION_1 / "se.npz"} if name == "hfl" else {}
+    with np.load(VERSION_1 / "results.npz") as stored:
+        result = call(stored["image"], name, weights=VERSION_1 / f"{name}.npz", **options)
+        assert stored[name].max() > 0.2
+        assert np.mean(np.abs(result - stored[name]) > 0.05) < 0.002
+
+
+def test_a_rewritten_file_is_read_again(tmp_path):
+    for step in (8, 12):
+        replace(hfs.Merger.load(), step=step).save(tmp_path / "mine")
+        assert hfs.Merger.load(tmp_path / "mine").step == step
+
+
+def test_wrong_damaged_and_later_files_are_named(tmp_path, monkeypatch):
+    with pytest.raises(ValueError, match="holds weights for 'hfs'"):
+        hfl.Forest.load(VERSION_1 / "hfs.npz")
+    with pytest.raises(ValueError, match="not a Merger"):
+        hfl.Forest.load(hfs.Merger.load())
+    (tmp_path / "cut.npz").write_bytes((VERSION_1 / "se.npz").read_bytes()[:500])
+    np.savez(tmp_path / "foreign.npz", weights=np.zeros(3))
+    for name in ("cut.npz", "foreign.npz"):
+        with pytest.raises(ValueError, match="damaged"):
+            hfl.Forest.load(tmp_path / name)
+    with monkeypatch.context() as later:
+        later.setattr(storage, "FORMAT_VERSION", storage.FORMAT_VERSION + 1)
+        hfs.Merger.load().save(tmp_path / "later.npz")
+    with pytest.raises(ValueError, match="Upgrade"):
+        hfs.Merger.load(tmp_path / "later.npz")
+
+
+def test_shipped_weights_keep_to_their_budget():
+    sizes = {path.stem: path.stat().st_size for path in storage.SHIPPED.glob("*.npz")}
+    assert sizes["se"] <= 8e6 and sizes["hfl"] <= 4e6 and sum(sizes.values()) <= 25e6
