@@ -113,7 +113,7 @@ def segment_batch(
     boundary_map: Iterable[PathLike | np.ndarray] | None = None,
     working_pixels: float = REGION_PIXELS,
 ) -> list[Any]:
-    """`segment` for many images of any sizes, on all cores or in GPU batches. `boundary_map` has one for each."""
+    """`segment` for many images of any sizes, on all cores or in GPU batches. `boundary_map` is a list."""
     from .hfs import Merger, segmentation
 
     _check_options(model, REGION_MODELS, working_pixels)

@@ -14,7 +14,7 @@ from numba.extending import register_jitable
 Function = Callable[..., Any]
 
 POSITIVE = 2**31 - 1
-"""`index & POSITIVE` shows the compiler that an index is not negative. That saves a test, and lets loops vectorise."""
+"""`index & POSITIVE` shows the compiler that an index is not negative, which lets loops vectorise."""
 
 
 def kernel(function: Function) -> Function:
@@ -41,7 +41,7 @@ def gpu_kernel(function: Function) -> Any:
 
 
 def _stamped(function: Function) -> Function:
-    """numba's cache overlooks changes to code inlined from sibling files, so their checksum joins the name."""
+    """numba's cache overlooks changes to code inlined from sibling files, so the name gets their checksum."""
     imported = [getattr(value, "py_func", value) for value in function.__globals__.values()]
     sources = {inspect.getfile(value) for value in imported if inspect.isfunction(value)}
     files = {path for path in sources if Path(path).parent == Path(inspect.getfile(function)).parent}

@@ -115,7 +115,7 @@ def interpolator(points: torch.Tensor, shape: tuple[int, ...]) -> Callable[[torc
 
 
 def load_backbone(name: str = "vgg16", device: str = "cpu", weights: PathLike | None = None) -> Backbone:
-    """A backbone with ImageNet weights, downloaded once, or read from a local file of torchvision's layout."""
+    """A backbone with ImageNet weights, downloaded once, or from a local file of torchvision's layout."""
     local = None if weights is None else (Path(weights), Path(weights).stat().st_mtime_ns)
     return _load(
         name,

@@ -63,7 +63,7 @@ def _oriented(luv: torch.Tensor) -> torch.Tensor:
 def feature_channels(image: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
     """What the forest reads of a (3, H, W) image in [0, 1], with the margin added.
 
-    Returns int16 features (H/2, W/2, PLANES), and the (3, H, W) whole-numbered LUV colours that sharpen the masks.
+    Returns int16 features (H/2, W/2, PLANES), and whole-numbered (3, H, W) LUV colours for sharpening.
     """
     rows, columns = (torch.from_numpy(mirrored(length)).to(image.device) for length in image.shape[1:])
     luv = _luv(image)[:, rows[:, None], columns]

@@ -41,7 +41,7 @@ class Head(Stored):
     def predict_at(
         self, maps: Iterable[torch.Tensor], points: torch.Tensor, shape: tuple[int, ...]
     ) -> torch.Tensor:
-        """`predict` at (N, 2) pixels of an image of `shape`, a layer at a time, never holding all features."""
+        """`predict` at (N, 2) pixels of an image of `shape`, layer by layer, never holding all features."""
         sample, first = interpolator(points, shape), 0
         hidden = torch.zeros(len(points), len(self.hidden_bias), device=points.device)
         for layer in maps:

@@ -10,7 +10,7 @@ FEATURES = (
     "dh",
     *("chi2_rgb", "chi2_gradient", "var_red", "var_green", "var_blue", "var_l", "var_a", "var_b"),
 )
-"""Differences in L, a, b and all three; gradient and learned strength on the boundary; then the costly ones."""
+"""Differences in L, a, b and all three; gradient and learned strength on the boundary; the costly ones."""
 
 CHEAP_FEATURES = FEATURES[:5]
 COSTLY_FEATURES = FEATURES[6:]

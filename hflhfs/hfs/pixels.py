@@ -12,7 +12,7 @@ import numpy as np
 from ..jit import POSITIVE, shared
 
 MARGIN = 5
-"""Repeated pixels around the Lab planes: 2 for smoothing, and 1 each for the gradient, its ridge, the disc."""
+"""Repeated pixels around the Lab planes: 2 for smoothing, and 1 each for gradient, ridge and disc."""
 
 SMOOTH_MARGIN = MARGIN - 2
 FAR = np.float32(1e9)

@@ -48,7 +48,10 @@ def strength_plane(boundary_map: np.ndarray, factor: int) -> np.ndarray:
         levels = np.pad(levels, [(0, -length % factor) for length in levels.shape])
         levels = levels.reshape(-1, factor, levels.shape[1]).max(1)
         levels = levels.reshape(len(levels), -1, factor).max(2)
-    return np.pad(levels, (1, 2 * MARGIN - 1)).ravel()
+    # A learned line lies less exactly on the superpixels' boundary than a gradient does: widen its disc.
+    levels = np.pad(levels, (2, 2 * MARGIN))
+    levels = np.maximum(np.maximum(levels[:-2], levels[1:-1]), levels[2:])
+    return np.maximum(np.maximum(levels[:, :-2], levels[:, 1:-1]), levels[:, 2:]).ravel()
 
 
 def _image_of(flat: np.ndarray, shape: tuple[int, ...], margin: int) -> np.ndarray:
@@ -110,7 +113,7 @@ def _cut(
 def segment(
     image: np.ndarray, boundary_map: np.ndarray | None, merger: Merger, scale: float, working_pixels: float
 ) -> np.ndarray:
-    """(H, W) int32 labels for an (H, W, 3) uint8 image, with an (H, W) float32 map if the weights need one."""
+    """(H, W) int32 labels for an (H, W, 3) uint8 image, with a float32 map if the weights need one."""
     result = np.empty(image.shape[:2], np.int32)
     factor = shrink_factor(image.shape, working_pixels)
     if factor > 1:

@@ -1,4 +1,4 @@
-"""Learning HFS (section 3.3): a label for each pair of regions, an SVR for each level, and a path of scales."""
+"""Learning HFS (section 3.3): labels for pairs of regions, an SVR for each level, and a path of scales."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -19,12 +19,12 @@ TARGETS = ("f-measure", "purity")
 SCALES = tuple(2 ** (power / 2) for power in range(-6, 9))
 """The sweep behind the benchmark's figures: 0.125 to 16."""
 
-_TUNING_SCALES = (0.2, 0.7, 1, 2, 3, 12)
+_TUNING_SCALES = (0.2, 0.7, 1, 1.4, 2.8, 12)
 
 
 @dataclass(frozen=True, eq=False)
 class Example:
-    """An annotated image, cut into superpixels, and those into pieces that no annotator's boundary crosses."""
+    """An annotated image, cut into superpixels, and those into pieces that no true boundary crosses."""
 
     sample: Sample
     step: int
@@ -92,7 +92,7 @@ def purity_targets(labels: np.ndarray, graph: Graph, segmentations: np.ndarray) 
 def training_pairs(
     examples: Sequence[Example], target: str, before: Merger | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The features and targets (0 merge, 1 keep apart) of all pairs that are left after the levels `before`."""
+    """The features and targets (0 merge, 1 keep apart) of all pairs left after the levels `before`."""
     if target not in TARGETS:
         raise ValueError(f"A target is one of {', '.join(TARGETS)}, not {target!r}.")
 
@@ -112,7 +112,7 @@ def training_pairs(
 def fit_weights(
     table: np.ndarray, targets: np.ndarray, features: Sequence[str] = CHEAP_FEATURES
 ) -> np.ndarray:
-    """(14,) weights from a linear SVR on the named columns of `table`. Its bias is dropped, as the authors do."""
+    """(14,) weights from a linear SVR on the named columns of `table`. Its bias is dropped."""
     if not features or not set(features) <= set(FEATURES[: table.shape[1]]):
         raise ValueError(
             f"Choose features from {', '.join(FEATURES[: table.shape[1]])}; more need costly=True."
@@ -154,9 +154,9 @@ def score_outlines(
 
 
 def _quality(merger: Merger, examples: Sequence[Example]) -> float:
-    """Scale 1 should suit F and PRI, and 2 to 3 covering and VI. The OIS terms keep the path's ends useful."""
+    """Scale 1 should suit F and PRI, and larger ones covering and VI. OIS keeps the ends useful."""
     scores = score_regions(merger, examples, _TUNING_SCALES)
-    fixed = 2 * scores.pris[1:3].mean() + scores.coverings[2:5].mean() - scores.vis[3:5].mean() / 4
+    fixed = 4 * scores.pris[1:4].mean() + scores.coverings[2:5].mean() - scores.vis[3:5].mean() / 4
     chosen = 2 * scores.pri_ois + scores.covering_ois - scores.vi_ois / 4
     return fixed + chosen / 2 + 2 * score_outlines(merger, examples, [1]).ods
 
@@ -175,7 +175,7 @@ def tune_path(merger: Merger, examples: Sequence[Example], rounds: int = 2) -> M
                     (value, np.clip(power + step / 4, 0, 1)) if is_power else (value * 2**step, power)
                 )
                 trial = replace(merger, **{name: path})
-                if (quality := _quality(trial, examples)) < best + 1e-3:  # a smaller gain is noise
+                if (quality := _quality(trial, examples)) < best + 4e-3:  # a smaller gain is noise
                     break
                 merger, best = trial, quality
             if best > start:
@@ -194,11 +194,11 @@ def train(
     if not (examples and validation and targets):
         raise ValueError("Training needs at least one example, one for validation, and one target.")
     slic = examples[0].step, examples[0].compactness
-    # A path to start from. Few pairs are pure and apart, so that target gives much shorter distances.
+    # A path to start from. Few pairs are pure and apart, so that target gives shorter distances.
     ramp = np.linspace(1, 0, len(targets))[::-1]
-    shortness = np.array([0.25 if target == "purity" else 1 for target in targets])
-    thresholds = np.column_stack([0.08 * 3.5**ramp * shortness, 0.75 * ramp])
-    areas = np.column_stack([80 * 5**ramp, 0.75 * ramp])
+    shortness = np.array([0.5 if target == "purity" else 1 for target in targets])
+    thresholds = np.column_stack([0.03 * 20**ramp * shortness, 0.75 * ramp])
+    areas = np.column_stack([70 * 6**ramp, 0.75 * ramp])
     weights = np.zeros((len(targets), len(FEATURES)))
     for level, target in enumerate(targets):
         before = Merger(weights[:level], thresholds[:level], areas[:level]) if level else None
