@@ -156,8 +156,9 @@ def segment_batch(
 
     pairs = list(zip(photos, maps))
     if where == "cpu":
-        return parallel_map(
-            lambda pair: segmentation.segment(*read(pair), merger, scale, working_pixels), pairs
+        each: Any = parallel_map if len(pairs) > 1 else map  # a lone image spreads its rows over the cores
+        return list(
+            each(lambda pair: segmentation.segment(*read(pair), merger, scale, working_pixels), pairs)
         )
     import cupy
 

@@ -1,5 +1,6 @@
 """Turn a full run into what is committed: the notebook's outputs, its weights and its figures."""
 
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -47,6 +48,10 @@ def clean(notebook: nbformat.NotebookNode, root: Path) -> str:
                 raise ValueError(f"Code cell {number} wrote to stderr. Fix the cause:\n{output.text}")
         if "dataset-picture" in cell.metadata.get("tags", ()):
             cell.outputs = []
+        for output in cell.outputs:
+            if "text" in output:  # Why this machine used its CPU is nothing to a reader.
+                output.text = re.sub(r"(?m)^hflhfs runs this on the CPU.*\n", "", output.text)
+        cell.outputs = [o for o in cell.outputs if o.get("text") != ""]
         cell.execution_count = number
         cell.outputs = [
             o for o in cell.outputs if "application/vnd.jupyter.widget-view+json" not in o.get("data", ())

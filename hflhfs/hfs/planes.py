@@ -31,7 +31,7 @@ def paint_rows(
     for y in range(start, stop):
         source, target = labels[y // factor], result[y]
         for x in range(len(target)):
-            target[x] = owners[source[columns[x]] & POSITIVE]
+            target[x] = owners[source[columns[x] if factor > 1 else x] & POSITIVE]
 
 
 @kernel

@@ -15,6 +15,10 @@ from .pixels import MARGIN
 
 ITERATIONS = 5
 
+# glibc hands freed memory back at once until it has seen a large block freed. Without this, every call
+# would spend a third of its time faulting its scratch arrays in again.
+np.empty(30_000_000, np.uint8)
+
 
 class Superpixels(NamedTuple):
     labels: np.ndarray
@@ -102,7 +106,8 @@ def _cut(
     if strength is not None:
         planes.widen(strength, width, contours[1])
     centres = slic.find_centres(smoothed, height, width, step, weight, ITERATIONS)
-    cells = slic.assign(lab, centres, height, width, step, weight)
+    cells = np.empty(height * width, np.int32)
+    in_bands(slic.assign_rows, -(-height // step), lab, centres, width, step, weight, cells, least=20)
     labels = slic.connect(cells, lab, width, least).reshape(height, width)
     graph = build(labels, lab, contours)
     if costly:

@@ -77,13 +77,20 @@ def _choose(
 
 
 @kernel
-def assign(
-    lab: np.ndarray, centres: np.ndarray, height: int, width: int, step: int, weight: float
-) -> np.ndarray:
-    """SLIC's last iteration, on every pixel. Returns flat cell numbers, whose pixels may lie in pieces."""
+def assign_rows(
+    start: int,
+    stop: int,
+    lab: np.ndarray,
+    centres: np.ndarray,
+    width: int,
+    step: int,
+    weight: float,
+    cells: np.ndarray,
+) -> None:
+    """SLIC's last iteration, on every pixel of some rows of cells. A cell's pixels may lie in pieces."""
     tile, chosen = np.empty((5, step * step), np.float32), np.empty(step * step, np.int32)
-    cells = np.empty(height * width, np.int32)
-    for top in range(0, height, step):
+    height = len(cells) // width
+    for top in range(start * step, stop * step, step):
         for left in range(0, width, step):
             bottom, right = min(top + step, height), min(left + step, width)
             count = _gather(lab, width, MARGIN, (top, bottom, left, right), 1, tile)
@@ -94,7 +101,6 @@ def assign(
                 for x in range(left, right):
                     cells[(y * width + x) & POSITIVE] = chosen[count]
                     count += 1
-    return cells
 
 
 @kernel
