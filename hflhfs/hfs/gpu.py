@@ -214,7 +214,8 @@ def segment_on_gpu(
     for index, (image, _) in enumerate(pairs):
         device = current if isinstance(image, np.ndarray) else image.device.id
         groups[device, image.shape[:2], type(inputs[index][0])].append(index)
-    batches, results = [], {}
+    batches = []
+    results: dict[int, Array] = {}
     for (device, shape, _), indices in groups.items():
         size = min(max(_BATCH_PIXELS // (shape[0] * shape[1]), 1), 64)
         settings = (
