@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import devices
-from .images import ImageLike, as_boundary_map, as_rgb, check_gpu_array
-from .storage import PathLike
+from .images import FilePath, ImageLike, as_boundary_map, as_rgb, check_gpu_array
 from .threads import parallel_map
 
 if TYPE_CHECKING:
@@ -26,10 +25,10 @@ def boundaries(
     model: str = "hfl",
     *,
     device: str = "auto",
-    weights: "Head | Forest | PathLike | None" = None,
+    weights: "Head | Forest | FilePath | None" = None,
     backbone: str | None = None,
-    backbone_weights: PathLike | None = None,
-    forest: "Forest | PathLike | None" = None,
+    backbone_weights: FilePath | None = None,
+    forest: "Forest | FilePath | None" = None,
     working_pixels: float = BOUNDARY_PIXELS,
 ) -> Any:
     """Find the boundaries that people would draw: (H, W) float32 in [0, 1], in lines one pixel wide.
@@ -77,8 +76,8 @@ def segment(
     scale: float = 1.0,
     *,
     device: str = "auto",
-    weights: "Merger | PathLike | None" = None,
-    boundary_map: PathLike | np.ndarray | None = None,
+    weights: "Merger | FilePath | None" = None,
+    boundary_map: FilePath | np.ndarray | None = None,
     working_pixels: float = REGION_PIXELS,
 ) -> Any:
     """Divide a photo into regions: (H, W) int32 labels 0 to K - 1, each one 4-connected piece.
@@ -109,8 +108,8 @@ def segment_batch(
     scale: float = 1.0,
     *,
     device: str = "auto",
-    weights: "Merger | PathLike | None" = None,
-    boundary_map: Iterable[PathLike | np.ndarray] | None = None,
+    weights: "Merger | FilePath | None" = None,
+    boundary_map: Iterable[FilePath | np.ndarray] | None = None,
     working_pixels: float = REGION_PIXELS,
 ) -> list[Any]:
     """`segment` for many images of any sizes, on all cores or in GPU batches. `boundary_map` is a list."""
@@ -156,9 +155,8 @@ def segment_batch(
 
     pairs = list(zip(photos, maps))
     if where == "cpu":
-        each: Any = parallel_map if len(pairs) > 1 else map  # a lone image spreads its rows over the cores
-        return list(
-            each(lambda pair: segmentation.segment(*read(pair), merger, scale, working_pixels), pairs)
+        return parallel_map(
+            lambda pair: segmentation.segment(*read(pair), merger, scale, working_pixels), pairs
         )
     import cupy
 

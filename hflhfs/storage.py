@@ -11,11 +11,10 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from .files import atomic_write
+from .images import FilePath
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).parent / "weights"
-
-PathLike = str | os.PathLike[str]
 
 
 class Stored:
@@ -24,14 +23,14 @@ class Stored:
     kind: ClassVar[str]
     __dataclass_fields__: ClassVar[dict[str, Any]]
 
-    def save(self, path: PathLike) -> None:
+    def save(self, path: FilePath) -> None:
         """Write the weights to `path`. An existing file is replaced only by a complete one."""
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         with atomic_write(path) as temporary, temporary.open("wb") as file:
             np.savez_compressed(file, kind=self.kind, format_version=FORMAT_VERSION, **values)
 
     @classmethod
-    def load(cls, weights: "Stored | PathLike | None" = None, shipped: str | None = None) -> Self:
+    def load(cls, weights: "Stored | FilePath | None" = None, shipped: str | None = None) -> Self:
         """Read a file that `save` wrote, or the shipped one. Weights that are already loaded pass through."""
         if isinstance(weights, cls):
             return weights

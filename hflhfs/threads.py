@@ -41,7 +41,8 @@ def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> l
 
     Items are drawn one at a time, so a generator is never held whole.
     """
-    if getattr(_state, "busy", False):
+    workers = min(CORES, len(items)) if isinstance(items, list) else CORES
+    if workers <= 1 or getattr(_state, "busy", False):  # a lone item leaves the cores to its own calls
         return [function(item) for item in items]
     numbered, turn = enumerate(items), threading.Lock()
     results: dict[int, Result] = {}
@@ -60,7 +61,6 @@ def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> l
         finally:
             stopped, _state.busy = True, False
 
-    workers = min(CORES, len(items)) if isinstance(items, list) else CORES
     helpers = [_pool.submit(work) for _ in range(workers - 1)]
     try:
         work()  # the caller works too, so a pool that is taken by another call delays nobody

@@ -9,7 +9,7 @@ import torch
 from safetensors import safe_open
 from torch.nn import functional
 
-from ..storage import PathLike
+from ..images import FilePath
 from . import winograd
 
 BLOCKS = {"vgg16": (2, 2, 3, 3, 3), "vgg19": (2, 2, 4, 4, 4)}
@@ -114,7 +114,7 @@ def interpolator(points: torch.Tensor, shape: tuple[int, ...]) -> Callable[[torc
     return sample
 
 
-def load_backbone(name: str = "vgg16", device: str = "cpu", weights: PathLike | None = None) -> Backbone:
+def load_backbone(name: str = "vgg16", device: str = "cpu", weights: FilePath | None = None) -> Backbone:
     """A backbone with ImageNet weights, downloaded once, or from a local file of torchvision's layout."""
     local = None if weights is None else (Path(weights), Path(weights).stat().st_mtime_ns)
     return _load(

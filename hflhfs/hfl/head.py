@@ -34,14 +34,10 @@ class Head(Stored):
                 f'hflhfs.hfl.train(samples, backbone="{name}") or notebook 04, and pass it as weights=.'
             )
 
-    def predict(self, features: torch.Tensor) -> torch.Tensor:
-        """(N, F) features to (N,) agreement in [0, 1]."""
-        return self._finish(features.float() @ _tensors(self, features.device, torch.float32)[0])
-
     def predict_at(
         self, maps: Iterable[torch.Tensor], points: torch.Tensor, shape: tuple[int, ...]
     ) -> torch.Tensor:
-        """`predict` at (N, 2) pixels of an image of `shape`, layer by layer, never holding all features."""
+        """(N,) agreement in [0, 1] at (N, 2) pixels of an image of `shape`, one layer at a time."""
         sample, first = interpolator(points, shape), 0
         hidden = torch.zeros(len(points), len(self.hidden_bias), device=points.device)
         for layer in maps:
@@ -50,9 +46,6 @@ class Head(Stored):
             # Both steps are linear, so the costly one goes where there are fewer rows.
             coarse = layer.shape[0] * layer.shape[1] < len(points)
             hidden += sample(layer @ weights) if coarse else sample(layer) @ weights
-        return self._finish(hidden)
-
-    def _finish(self, hidden: torch.Tensor) -> torch.Tensor:
         _, bias, output = _tensors(self, hidden.device, torch.float32)
         return torch.sigmoid(hidden.add_(bias).relu_() @ output + self.output_bias)
 

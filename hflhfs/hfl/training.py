@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from ..datasets import Sample
 from ..evaluation import agreement
-from ..storage import PathLike
+from ..images import FilePath
 from .backbone import Backbone, load_backbone
 from .edges import CANDIDATE_THRESHOLD, Forest, candidates, structured_edges
 from .head import Head
@@ -166,8 +166,8 @@ def train(
     points: int = 120_000,
     upsampling: float = UPSAMPLING,
     epochs: int = 25,
-    forest: Forest | PathLike | None = None,
-    backbone_weights: PathLike | None = None,
+    forest: Forest | FilePath | None = None,
+    backbone_weights: FilePath | None = None,
     device: str = "cpu",
 ) -> Head:
     """The whole of HFL's training. A third of the `points` is held out for mining."""

@@ -13,7 +13,6 @@ FEATURES = (
 """Differences in L, a, b and all three; gradient and learned strength on the boundary; the costly ones."""
 
 CHEAP_FEATURES = FEATURES[:5]
-COSTLY_FEATURES = FEATURES[6:]
 
 # The columns that `with_costly_sums` adds to a graph's regions.
 _RGB, _SQUARES, _DIRECTIONS, _COLOURS, _END = 4, 7, 13, 21, 21 + 512
