@@ -7,19 +7,41 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .api import boundaries, segment, segment_batch
+    from .api import boundaries, hierarchy, segment, segment_batch
+    from .applications.boxes import proposals
+    from .applications.drfi import saliency
+    from .applications.semantic import semantic_boundaries, semantic_segmentation
+    from .applications.spectral import eigenvectors
     from .images import read_image
+    from .training import train
 
-__all__ = ["boundaries", "read_image", "segment", "segment_batch"]
+__all__ = [
+    "boundaries",
+    "eigenvectors",
+    "hierarchy",
+    "proposals",
+    "read_image",
+    "saliency",
+    "segment",
+    "segment_batch",
+    "semantic_boundaries",
+    "semantic_segmentation",
+    "train",
+]
 
-_MODULES = ("course", "datasets", "devices", "display", "evaluation", "hfl", "hfs")
+_HOMES = {
+    "read_image": "images",
+    "train": "training",
+    **dict.fromkeys(("boundaries", "hierarchy", "segment", "segment_batch"), "api"),
+}
+_MODULES = ("applications", "course", "datasets", "devices", "display", "evaluation", "hfl", "hfs", "modern")
 
 
 def __getattr__(name: str) -> Any:
     if name in _MODULES:
         return import_module(f".{name}", __name__)
     if name in __all__:
-        return getattr(import_module(".images" if name == "read_image" else ".api", __name__), name)
+        return getattr(import_module(f".{_HOMES.get(name, 'applications')}", __name__), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

@@ -3,6 +3,7 @@
 import argparse
 import json
 import sys
+import tempfile
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -53,7 +54,7 @@ def demo(arguments: Arguments) -> None:
 
     image, folder, device = photo(), arguments.output, arguments.device
     save(folder / "photo.jpg", image)
-    _announce("hfs", device, ". The first run compiles its loops.")
+    _announce("hfs", device)
     labels = hflhfs.segment(image, model="hfs", device=device)
     save(folder / "regions.jpg", draw_regions(image, labels))
     print(
@@ -67,22 +68,35 @@ def demo(arguments: Arguments) -> None:
 
 def evaluate(arguments: Arguments) -> None:
     """score a folder of predictions by the BSDS500 protocol"""
-    from .evaluation import TOLERANCE, folders
+    from . import report
+    from .evaluation import folders
 
     given = arguments.predictions, arguments.truth_folder, arguments.thresholds
-    protocol = f"{len(folders.pair_files(*given[:2]))} images"
     if arguments.kind == "boundaries":
-        curve = folders.evaluate_boundaries(*given, arguments.truth)
-        scores = {"ods": curve.ods, "ois": curve.ois, "ap": curve.ap}
-        protocol += f", {len(curve.thresholds)} thresholds, tolerance {TOLERANCE}, truth: {arguments.truth}"
+        result = report.report_boundaries(folders.count_boundaries(*given, arguments.truth), arguments.truth)
     elif arguments.truth != "any":
         raise ValueError("--truth consensus applies to boundaries only.")
     else:
-        regions = folders.evaluate_regions(*given)
-        scores = {name: value for name, value in vars(regions).items() if isinstance(value, float)}
-        protocol += f", {len(regions.pris)} scales"
-    lines = [protocol, *(f"{name:<14}{value:.4f}" for name, value in scores.items())]
-    print(json.dumps(scores) if arguments.json else "\n".join(lines))
+        result = report.report_regions(folders.count_regions(*given))
+    print(result.protocol, file=sys.stderr if arguments.json else sys.stdout)
+    lines = (f"{name:<14}{value:.4f}" for name, value in result.scores.items())
+    print(json.dumps(result.scores) if arguments.json else "\n".join(lines))
+    if arguments.output:
+        result.save(arguments.output)
+
+
+def train(arguments: Arguments) -> None:
+    """train a model on your own photos and labels"""
+    output = arguments.output
+    if output.suffix != ".npz" or output.exists():
+        raise ValueError(f"-o must name a new .npz file, so that nothing is overwritten, not {output}.")
+    output.parent.mkdir(parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=output.parent).close()  # A read-only folder fails now, not after the training.
+    print(f"Training {arguments.model} on the CPU", flush=True)
+    hflhfs.train(arguments.photos, arguments.truth_folder, arguments.model, effort=arguments.effort).save(
+        output
+    )
+    print(f"Wrote {output}. Use it with --model {arguments.model} --weights {output}")
 
 
 def lab(arguments: Arguments) -> int:
@@ -123,7 +137,9 @@ def _model_options(arguments: Arguments) -> dict[str, Any]:
 
 def _announce(model: str, device: str, note: str = "") -> None:
     from .api import device_for
+    from .jit import announce_compiling
 
+    announce_compiling()
     where = device_for(model, device)
     if model == "hfs-enhanced":
         where += f", with its boundaries on {device_for('hfl', device)}"
@@ -150,7 +166,7 @@ def _parser() -> argparse.ArgumentParser:
         add = command(run)
         add("inputs", nargs="+", type=Path, metavar="INPUT", help="image files, or folders of them")
         add("-o", "--output", type=Path, required=True, metavar="DIR", help="folder for the results")
-        add("--model", default=models[0], help=" or ".join(models) + default)
+        add("--model", default=models[0], help=", ".join(models) + ", fast or best" + default)
         add("--weights", type=Path, metavar="FILE", help="your own weights for the model")
         add("--working-pixels", type=float, metavar="N", help="shrink larger photos to this area first")
         if run is boundaries:
@@ -172,6 +188,14 @@ def _parser() -> argparse.ArgumentParser:
     add("--json", action="store_true", help="print the scores as JSON")
     add("--thresholds", type=int, default=99, metavar="N", help="levels at which maps are cut" + default)
     add("--truth", choices=("any", "consensus"), default="any", help="whose boundaries count" + default)
+    add("-o", "--output", type=Path, metavar="DIR", help="also save a plot and each image's results here")
+
+    add = command(train)
+    add("photos", type=Path, metavar="PHOTOS", help="a folder of images")
+    add("truth_folder", type=Path, metavar="TRUTH", help="their boundary maps or label maps, as for evaluate")
+    add("-o", "--output", type=Path, required=True, metavar="FILE", help="a new .npz file for the weights")
+    add("--model", default="fast", help="fast, best, hfl, se, hfs or hfs-enhanced" + default)
+    add("--effort", type=float, default=1.0, help="scales the length of the training" + default)
 
     command(lab)("folder", nargs="?", type=Path, metavar="DIR", help="where to keep your copies")
 

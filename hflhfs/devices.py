@@ -33,7 +33,9 @@ def last_device() -> str | None:
 
 @cache
 def why_no_gpu(library: str, trial: Trial | None = None) -> str | None:
-    """What keeps "torch" or "cupy" (with numba-cuda) from using a GPU. None if nothing does."""
+    """What keeps "torch", "cupy" (with numba-cuda) or "cupy+torch" from using a GPU. None if nothing does."""
+    if "+" in library:
+        return why_no_gpu("cupy") or why_no_gpu("torch", trial)
     try:
         if library == "torch":
             import torch

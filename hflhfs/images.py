@@ -65,11 +65,11 @@ def as_rgb(image: ImageLike) -> np.ndarray:
     return np.ascontiguousarray(image)
 
 
-def as_boundary_map(boundary_map: FilePath | np.ndarray, shape: tuple[int, ...] | None = None) -> np.ndarray:
+def as_boundary_map(boundary_map: ImageLike, shape: tuple[int, ...] | None = None) -> np.ndarray:
     """An array or grey PNG as (H, W) float32 in [0, 1], bright on boundaries. `shape` is its image's."""
     if isinstance(boundary_map, str | os.PathLike):
-        boundary_map = _pixels(open_image(boundary_map))
-    values = np.asarray(boundary_map)
+        boundary_map = open_image(boundary_map)
+    values = _pixels(boundary_map) if isinstance(boundary_map, Image.Image) else np.asarray(boundary_map)
     if values.ndim == 3 and values.size and (values[..., :3] == values[..., :1]).all():
         values = values[..., 0]
     if values.ndim != 2 or not values.size:
@@ -77,6 +77,30 @@ def as_boundary_map(boundary_map: FilePath | np.ndarray, shape: tuple[int, ...] 
     if shape is not None and values.shape != tuple(shape[:2]):
         raise ValueError(f"The boundary map has shape {values.shape}. Resize it to {tuple(shape[:2])}.")
     return np.ascontiguousarray(_unit_range(values, "boundary map"))
+
+
+def as_probabilities(probabilities: Any, shape: tuple[int, ...], classes: int | None = 21) -> np.ndarray:
+    """(classes, H, W) float32 that sums to 1 at each pixel of an image of `shape`. Classes may come last."""
+    values = np.asarray(probabilities.detach().cpu() if hasattr(probabilities, "detach") else probabilities)
+    size = tuple(shape[:2])
+    if values.ndim == 3 and values.shape[1:] != size and values.shape[:2] == size:
+        values = values.transpose(2, 0, 1)
+    if values.ndim != 3 or values.shape[1:] != size or len(values) != (classes or len(values) or 1):
+        raise ValueError(
+            f"The probabilities have shape {values.shape}, but this image needs "
+            f"({classes or 'classes'}, {size[0]}, {size[1]}), with the background first."
+        )
+    if values.dtype.kind not in "fb" or not (values.min() >= 0 and values.max() <= 1 + 1e-3):
+        raise ValueError(
+            f"Probabilities are floats in [0, 1] with no NaN, but these are {values.dtype} from "
+            f"{values.min():g} to {values.max():g}. If they are logits, apply a softmax."
+        )
+    values = values.astype(np.float32, copy=False)
+    if np.abs(values.sum(0) - 1).max() > 0.05:
+        raise ValueError(
+            "The probabilities must sum to 1 over the classes at each pixel. Divide by their sum."
+        )
+    return values
 
 
 def check_gpu_array(array: Any, what: str, shape: tuple[int, ...], dtype: str) -> Any:

@@ -3,12 +3,14 @@
 import inspect
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numba
 import numpy as np
+from numba.core import event
 from numba.extending import register_jitable
 
 Function = Callable[..., Any]
@@ -23,7 +25,28 @@ def kernel(function: Function) -> Function:
     Kernels release the GIL and are spread by `hflhfs.threads`. numba's own `parallel=True` is avoided,
     because its OpenMP runtime kills a forked worker.
     """
-    return numba.njit(nogil=True, cache=True, error_model="numpy")(_stamped(function))
+    compiled = numba.njit(nogil=True, error_model="numpy")(_stamped(function))
+    with suppress(RuntimeError):  # Neither the package's folder nor the user's cache can be written.
+        compiled.enable_caching()
+    return compiled
+
+
+class _CompileNotice(event.Listener):
+    said = False
+
+    def on_start(self, _event: Any) -> None:
+        if not self.said:
+            self.said = True
+            print("Compiling for this machine. It happens once, and takes up to a minute.", flush=True)
+
+    def on_end(self, _event: Any) -> None:
+        pass
+
+
+@cache
+def announce_compiling() -> None:
+    """From now on, print a line when the first kernel that is not cached starts to compile."""
+    event.register("numba:compile", _CompileNotice())
 
 
 def shared(function: Function) -> Function:

@@ -10,7 +10,7 @@ import torch
 
 import hflhfs
 from benchmarks.vgg import weights_without_download
-from hflhfs import datasets, devices
+from hflhfs import applications, datasets, devices
 
 REASON = devices.why_no_gpu("cupy") or devices.why_no_gpu("torch")
 pytestmark = pytest.mark.skipif(REASON is not None, reason=f"needs a GPU: {REASON}")
@@ -151,3 +151,20 @@ def test_a_forked_worker_uses_the_cpu(photos):
         labels, device = pool.apply_async(segment_and_report, photos[:1]).get(60)
     assert device == "cpu"
     assert_same([labels], [expected])
+
+
+def test_eigenvalues_by_cupy_agree_with_the_cpus(photos):
+    lines = hflhfs.boundaries(photos[2][::2, ::2], "se")
+    links = applications.affinity(lines)
+    ours, theirs = (applications.smallest_eigenpairs(links, lines.shape[1], 16, on) for on in ("cuda", "cpu"))
+    np.testing.assert_allclose(ours[0], theirs[0], rtol=0.01, atol=1e-6)
+    np.testing.assert_allclose(ours[1][:, 0], theirs[1][:, 0], atol=0.1)
+    assert np.isfinite(hflhfs.eigenvectors(np.zeros((70, 90)), device="cuda")).all()
+
+
+def test_the_crf_agrees_with_the_cpus(photos):
+    labels = hflhfs.segment(photos[2]) % 21
+    beliefs = np.moveaxis(np.eye(21, dtype=np.float32)[labels] * 0.58 + 0.02, 2, 0)
+    vectors = hflhfs.eigenvectors(hflhfs.boundaries(photos[2], "se"))
+    ours, theirs = (applications.dense_crf(photos[2], beliefs, vectors, device=on) for on in ("cuda", "cpu"))
+    assert np.mean(ours.argmax(0) == theirs.argmax(0)) > 0.999

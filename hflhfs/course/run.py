@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from .. import datasets
-from ..datasets import Sample
+from ..datasets import Sample, Scene
 from ..files import atomic_write, cache_folder
 from ..threads import describe_cpu
 from .stages import Stage
@@ -52,7 +52,18 @@ class Run:
         self._captions[split] = _source(samples, split)
         return samples
 
-    def describe(self, samples: Sequence[Sample], split: str) -> str:
+    def scenes(
+        self, name: str, split: str, *, full: int | None = None, quick: int = 8, toy: int = 4, **options: str
+    ) -> list[Scene]:
+        """Toy scenes with objects, or the first few of `datasets.load(name, split, **options)`."""
+        if self.size == "toy":
+            scenes = datasets.toy_objects(split, toy)
+        else:
+            scenes = datasets.load(name, split, quick if self.size == "quick" else full, **options)
+        self._captions[split] = _source(scenes, split)
+        return scenes
+
+    def describe(self, samples: Sequence[Sample | Scene], split: str = "test") -> str:
         """A caption such as "BSDS500 test, 200 images" or "toy scenes, 4 images"."""
         return f"{_source(samples, split)['data']}, {len(samples)} image{'s' * (len(samples) != 1)}"
 
@@ -62,9 +73,9 @@ class Run:
         return describe_cpu()
 
     def record(
-        self, name: str, value: Any, samples: Sequence[Sample] | None = None, split: str = "test"
+        self, name: str, value: Any, samples: Sequence[Sample | Scene] | None = None, split: str = "test"
     ) -> None:
-        """Store a figure with its hardware and its data: `samples`, else what `data(split)` last gave.
+        """Store a figure with its hardware and its data: `samples`, else what that split last gave.
 
         `value` is anything JSON holds, and may contain NumPy values and dataclasses.
         """
@@ -107,7 +118,9 @@ class Run:
         return [self.size, datasets.toy if self.size == "toy" else datasets.bsds500]
 
 
-def _source(samples: Sequence[Sample], split: str) -> dict[str, Any]:
+def _source(samples: Sequence[Sample | Scene], split: str) -> dict[str, Any]:
+    if samples and isinstance(samples[0], Scene):
+        return {"data": samples[0].source, "count": len(samples)}
     is_toy = all(sample.name.startswith("toy-") for sample in samples)
     return {"data": "toy scenes" if is_toy else f"BSDS500 {split}", "count": len(samples)}
 

@@ -4,9 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ..files import data_folder
 from ..images import FilePath, read_image
-from .download import download_folder
+from .download import ensure_folder
 from .sample import Sample, check_request
 
 URL = "https://www2.eecs.berkeley.edu/Research/Projects/CS/vision/grouping/BSR/BSR_bsds500.tgz"
@@ -19,9 +18,7 @@ def bsds500(split: str, count: int | None = None) -> list[Sample]:
     Downloads the set (71 MB) if it is absent.
     """
     check_request(split, count)
-    root = data_folder() / "BSR"
-    if not root.exists():
-        download_folder(URL, CHECKSUM, root)
+    root = ensure_folder("BSR", {URL: CHECKSUM})
     data = root / "BSDS500" / "data"
     parts = ("train", "val") if split == "trainval" else (split,)
     paths = sorted((p for part in parts for p in data.glob(f"images/{part}/*.jpg")), key=lambda p: p.stem)

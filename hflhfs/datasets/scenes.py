@@ -9,6 +9,7 @@ import colorsys
 import cv2
 import numpy as np
 
+from .objects import Scene
 from .sample import SPLITS, Sample, check_request
 
 HEIGHT, WIDTH = 161, 241
@@ -20,6 +21,23 @@ def toy(split: str, count: int) -> list[Sample]:
     """`count` scenes of 161x241 pixels, the same on every call. No two splits share a scene."""
     check_request(split, count)
     return [_sample(split, index) for index in range(count)]
+
+
+def toy_objects(split: str, count: int) -> list[Scene]:
+    """The same scenes, with masks and boxes. An object's class, 1 to 3, is its strongest colour channel."""
+    check_request(split, count)
+    return [_objects(split, index) for index in range(count)]
+
+
+def _objects(split: str, index: int) -> Scene:
+    image, parts, owners = _scene(np.random.default_rng([SPLITS.index(split), index]))
+    objects = owners[parts]
+    masks = [objects == number for number in np.unique(objects) if number > 1]
+    kinds = np.array([1 + image[mask].mean(0).argmax() for mask in masks])
+    boxes = np.array([cv2.boundingRect(mask.astype(np.uint8)) for mask in masks])
+    boxes[:, 2:] += boxes[:, :2]
+    classes = np.tensordot(kinds, masks, 1).astype(np.uint8)
+    return Scene(f"toy-{split}-{index:03}", "toy scenes", image, classes, boxes, kinds)
 
 
 def _sample(split: str, index: int) -> Sample:

@@ -1,8 +1,9 @@
 """Results drawn as (H, W, 3) uint8 RGB pictures, quickly enough for a slider."""
 
 import numpy as np
-from PIL import ImageColor
+from PIL import Image, ImageColor, ImageDraw
 
+from ..datasets import CLASSES
 from ..images import ImageLike, as_boundary_map, as_rgb
 from .style import COLOURS
 
@@ -47,10 +48,63 @@ def draw_points(image: ImageLike, points: np.ndarray, colour: str = "sky", radiu
     return picture
 
 
+def draw_boxes(image: ImageLike, boxes: np.ndarray, colour: str = "yellow", width: int = 2) -> np.ndarray:
+    """(N, 4) boxes x0, y0, x1, y1 on a copy of `image`."""
+    picture = Image.fromarray(as_rgb(image))
+    pen = ImageDraw.Draw(picture)
+    for x0, y0, x1, y1 in np.reshape(boxes, (-1, 4)).tolist():
+        pen.rectangle((x0, y0, x1 - 1, y1 - 1), outline=COLOURS.get(colour, colour), width=width)
+    return np.array(picture)
+
+
+def draw_classes(image: ImageLike, classes: np.ndarray) -> np.ndarray:
+    """Tint a grey copy of `image` by its (H, W) VOC `classes`, and name each in a corner."""
+    present = [number for number in np.unique(classes).tolist() if 0 < number < len(CLASSES)]
+    grey = np.array(Image.fromarray(as_rgb(image)).convert("L"))[..., None]
+    picture = (grey // 2).repeat(3, 2)
+    for number in present:
+        picture[classes == number] += _rgb(_class_colour(number)) // 2
+    return _with_key(picture, present)
+
+
+def draw_class_lines(maps: np.ndarray, threshold: float = 0.1) -> np.ndarray:
+    """(20, H, W) semantic boundaries above `threshold`, in their classes' colours on black."""
+    present = np.flatnonzero(maps.max((1, 2)) > threshold)
+    picture = np.zeros((*maps.shape[1:], 3), np.uint8)
+    for index in present:
+        thick = np.maximum.reduce([maps[index], np.roll(maps[index], 1, 0), np.roll(maps[index], 1, 1)])
+        ink = (thick * (thick > threshold))[..., None] ** 0.5 * _rgb(_class_colour(index + 1))
+        np.maximum(picture, ink.astype(np.uint8), out=picture)
+    return _with_key(picture, (present + 1).tolist())
+
+
+def draw_heat(values: np.ndarray, colours: str = "cividis") -> np.ndarray:
+    """An (H, W) array in a matplotlib colour map, stretched over its own range."""
+    from matplotlib import colormaps
+
+    shares = (values - values.min()) / (np.ptp(values) or 1)
+    return np.ascontiguousarray(colormaps[colours](shares, bytes=True)[..., :3])
+
+
 def as_picture(panel: np.ndarray) -> np.ndarray:
     """A photo as it is; an (H, W) float or bool map as dark lines on white."""
     is_map = panel.ndim == 2 and panel.dtype.kind in "fb"
     return draw_boundaries(panel) if is_map else as_rgb(panel)
+
+
+def _class_colour(number: int) -> str:
+    colours = [name for name in COLOURS if name != "black"]
+    return colours[number % len(colours)]  # Twenty colours could not be told apart, so the key names them.
+
+
+def _with_key(picture: np.ndarray, numbers: list[int]) -> np.ndarray:
+    canvas = Image.fromarray(picture)
+    for line, number in enumerate(numbers):
+        style = {"font_size": 14, "stroke_width": 2, "stroke_fill": "black"}
+        ImageDraw.Draw(canvas).text(
+            (4, 2 + 16 * line), CLASSES[number], COLOURS[_class_colour(number)], **style
+        )
+    return np.array(canvas)
 
 
 def _rgb(colour: str) -> np.ndarray:

@@ -3,7 +3,7 @@
 import html
 import io
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import ipyevents
@@ -87,6 +87,37 @@ def explore_point(draw: Draw, shape: tuple[int, ...], /, **controls: Any) -> Exp
         widget.set(row=click["dataY"] * shape[0] // height, column=click["dataX"] * shape[1] // width)
 
     ipyevents.Event(source=widget.pictures[0], watched_events=["click"]).on_dom_event(move)
+    return widget
+
+
+def explore_box(draw: Draw, shape: tuple[int, ...], box: Sequence[int], /, **controls: Any) -> Explorer:
+    """As `explore`, and `draw` also gets `box`: x0, y0, x1, y1 within `shape`, dragged on the first panel."""
+    height, width = shape[:2]
+
+    def draw_box(across: tuple[int, int], down: tuple[int, int], **values: Any) -> Any:
+        return draw(box=(across[0], down[0], across[1] + 1, down[1] + 1), **values)
+
+    across = ipywidgets.IntRangeSlider(value=(box[0], box[2] - 1), max=width - 1)
+    down = ipywidgets.IntRangeSlider(value=(box[1], box[3] - 1), max=height - 1)
+    widget, start = Explorer(draw_box, {"across": across, "down": down, **controls}), None
+
+    def drag(event: dict[str, Any]) -> None:
+        nonlocal start
+        if event["type"] == "dragstart":  # Watched only to stop the browser dragging the picture itself.
+            return
+        here = np.multiply((event["dataX"], event["dataY"]), (width, height)) // widget.shapes[0][::-1]
+        here = here.clip(0, (width - 1, height - 1))
+        if event["type"] == "mousedown":
+            start = here
+        elif start is not None and (event["buttons"] or event["type"] == "mouseup"):
+            spans = np.sort([start, here], 0).T.tolist()
+            widget.set(across=spans[0], down=spans[1])
+        if not event["buttons"]:
+            start = None
+
+    for events, wait in ((["mousedown", "mouseup", "dragstart"], 0), (["mousemove"], 40)):
+        options = {"watched_events": events, "wait": wait, "prevent_default_action": True}
+        ipyevents.Event(source=widget.pictures[0], **options).on_dom_event(drag)
     return widget
 
 

@@ -48,10 +48,12 @@ def count_matches(
     truth: np.ndarray,
     thresholds: int | ArrayLike = 99,
     tolerance: float = TOLERANCE,
+    ignored: np.ndarray | None = None,
 ) -> np.ndarray:
     """Threshold an (H, W) map in [0, 1], thin it, and match it with each annotator of `truth` (A, H, W).
 
     Returns (T, 4): matched true pixels, true pixels, matched predicted pixels, predicted pixels.
+    After thinning, predicted pixels in the (H, W) bool mask `ignored` are dropped.
     """
     if not (boundary_map.min() >= 0 and boundary_map.max() <= 1):
         raise ValueError("A boundary map must lie in [0, 1] and hold no NaN. Divide an 8-bit map by 255.")
@@ -59,7 +61,7 @@ def count_matches(
     levels = _levels(thresholds).astype(np.result_type(boundary_map, np.float32))
     pixels = np.flatnonzero(boundary_map >= levels.min())
     present = boundary_map.ravel()[pixels] >= levels[:, None]
-    return _count(pixels, present, boundary_map.shape, truth, tolerance)
+    return _count(pixels, present, boundary_map.shape, truth, tolerance, ignored)
 
 
 def count_label_matches(
@@ -73,7 +75,12 @@ def count_label_matches(
 
 
 def _count(
-    pixels: np.ndarray, present: np.ndarray, shape: tuple[int, ...], truth: np.ndarray, tolerance: float
+    pixels: np.ndarray,
+    present: np.ndarray,
+    shape: tuple[int, ...],
+    truth: np.ndarray,
+    tolerance: float,
+    ignored: np.ndarray | None = None,
 ) -> np.ndarray:
     if len(shape) != 2 or np.shape(truth)[1:] != shape:
         raise ValueError(
@@ -81,7 +88,7 @@ def _count(
         )
     present = np.ascontiguousarray(present[::-1])  # sparsest first: adding pixels is cheapest
     thin_each(pixels, present, *shape)
-    survives = present.any(0)
+    survives = present.any(0) if ignored is None else present.any(0) & ~ignored.ravel()[pixels]
     pixels, present = pixels[survives], present.compress(survives, axis=1)
     counts = np.zeros((len(present), 4), np.int64)
     correct = np.zeros_like(present)

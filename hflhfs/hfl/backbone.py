@@ -9,6 +9,7 @@ import torch
 from safetensors import safe_open
 from torch.nn import functional
 
+from ..hub import download
 from ..images import FilePath
 from . import winograd
 
@@ -16,7 +17,7 @@ BLOCKS = {"vgg16": (2, 2, 3, 3, 3), "vgg19": (2, 2, 4, 4, 4)}
 """The layers in each of a backbone's five blocks."""
 
 _WIDTHS = 64, 128, 256, 512, 512
-_MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # ImageNet's
 
 
 def layer_widths(name: str) -> dict[str, int]:
@@ -58,7 +59,7 @@ class Backbone:
         self.widths = layer_widths(name)
         tensors = [state[key].detach().to(device, self.dtype) for key in filter_shapes(name)]
         self._layers = [self._layer(*pair) for pair in zip(tensors[::2], tensors[1::2], strict=True)]
-        self._mean, self._deviation = torch.tensor([_MEAN, _DEVIATION], device=device)
+        self._mean, self._deviation = torch.tensor([MEAN, DEVIATION], device=device)
 
     def _layer(self, weight: torch.Tensor, bias: torch.Tensor) -> Callable[[torch.Tensor], torch.Tensor]:
         if self.device == "cpu" and self.dtype == torch.float32 and weight.shape[1] > 3:
@@ -127,7 +128,8 @@ def load_backbone(name: str = "vgg16", device: str = "cpu", weights: FilePath | 
 @lru_cache(2)
 def _load(name: str, device: str, local: tuple[Path, int] | None) -> Backbone:
     shapes = filter_shapes(name)
-    path = local[0] if local else _download(name)
+    advice = "Fetch it by hand, and pass it as backbone_weights= or --backbone-weights."
+    path = local[0] if local else download(f"timm/{name}.tv_in1k", advice)
     try:
         if path.suffix == ".safetensors":
             with safe_open(path, "pt") as file:
@@ -140,17 +142,3 @@ def _load(name: str, device: str, local: tuple[Path, int] | None) -> Backbone:
         count = sum(math.prod(shape) for shape in shapes.values())
         raise ValueError(f"{path} does not hold {name}'s {count:,} filter weights under torchvision's names.")
     return Backbone(name, state, device)
-
-
-def _download(name: str) -> Path:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    source = f"timm/{name}.tv_in1k", "model.safetensors"
-    cached = try_to_load_from_cache(*source)
-    try:
-        return Path(cached if isinstance(cached, str) else hf_hub_download(*source))
-    except Exception as error:  # the hub's client raises its HTTP library's own kinds
-        raise OSError(
-            f"Could not download {name} ({type(error).__name__}). Fetch {source[1]} from "
-            f"https://huggingface.co/{source[0]} and pass it as backbone_weights= or --backbone-weights."
-        ) from error

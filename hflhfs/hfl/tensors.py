@@ -9,17 +9,15 @@ from torch.nn import functional
 
 from ..devices import on_gpu
 from ..images import as_rgb
+from ..resizing import working_shape
 
 
 def as_tensor(image: Any, device: str = "cpu", working_pixels: float = math.inf) -> torch.Tensor:
     """Any image as (3, H, W) float32 in [0, 1], shrunk to `working_pixels` if it is larger."""
     pixels = torch.from_dlpack(image) if on_gpu(image) else torch.tensor(as_rgb(image), device=device)
     planes = pixels.permute(2, 0, 1)[None].float()
-    # However thin an image is, its margins and VGG's pooling make it cost as much as 32 pixels across.
-    short, long = sorted(planes.shape[2:])
-    factor = min(math.sqrt(working_pixels / (short * long)), working_pixels / 32 / long)
-    if factor < 1:
-        size = [max(round(length * factor), 1) for length in planes.shape[2:]]
+    size = working_shape(planes.shape[2:], working_pixels)
+    if size != planes.shape[2:]:
         planes = functional.interpolate(planes, size, mode="bilinear", antialias=True)
     return planes[0].contiguous() / 255
 

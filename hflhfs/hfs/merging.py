@@ -17,6 +17,13 @@ _STEPS = 2**14  # distances are sorted in steps of 1/16,384, between -16 and 16
 _DISTANCE_BITS = 19
 
 
+def check_scale(scale: float) -> None:
+    if not 0.01 <= scale <= 100:
+        raise ValueError(
+            f"scale must lie between 0.01 and 100, not {scale}. Try 1; larger gives fewer regions."
+        )
+
+
 @dataclass(frozen=True, eq=False)
 class Merger(Stored):
     """A trained HFS. Each array has a row for each merging level.
@@ -52,10 +59,7 @@ class Merger(Stored):
 
     def settings(self, scale: float) -> tuple[np.ndarray, np.ndarray]:
         """Each level's threshold and least area."""
-        if not 0.01 <= scale <= 100:
-            raise ValueError(
-                f"scale must lie between 0.01 and 100, not {scale}. Try 1; larger gives fewer regions."
-            )
+        check_scale(scale)
         thresholds, areas = (path[:, 0] * scale ** path[:, 1] for path in (self.thresholds, self.least_areas))
         return thresholds, areas
 

@@ -1,0 +1,39 @@
+"""A sparse matrix times a few dense columns: where the eigenvectors and the CRF spend their time."""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch.nn import functional
+
+Product = Callable[[torch.Tensor], torch.Tensor]
+
+
+def product(matrix: sparse.csr_array, device: str = "cpu") -> Product:
+    """The function `x -> matrix @ x`, for (N, C) float32 tensors.
+
+    torch's embedding bag is this very product, vectorised and on all cores, which SciPy's is not.
+    """
+    columns, starts, weights = (
+        torch.from_numpy(array.astype(dtype, copy=False)).to(device)
+        for array, dtype in ((matrix.indices, np.int32), (matrix.indptr, np.int32), (matrix.data, np.float32))
+    )
+    return lambda x: functional.embedding_bag(
+        columns, x.contiguous(), starts, mode="sum", per_sample_weights=weights, include_last_offset=True
+    )
+
+
+def cupy_product(matrix: sparse.csr_array, device: str) -> Product:
+    """`product` by CuPy's sparse algebra. The tensors stay on the GPU."""
+    import cupy
+    from cupyx.scipy.sparse import csr_matrix
+
+    on_gpu = csr_matrix(sparse.csr_matrix(matrix, dtype=np.float32))
+    return lambda x: torch.from_dlpack(on_gpu @ cupy.from_dlpack(x))
+
+
+def equal_rows(weights: np.ndarray, columns: np.ndarray, width: int) -> sparse.csr_array:
+    """A matrix from (N, L) weights and their (N, L) columns."""
+    starts = np.arange(0, weights.size + 1, weights.shape[1], dtype=np.int32)
+    return sparse.csr_array((weights.ravel(), columns.ravel(), starts), (len(weights), width))

@@ -1,0 +1,86 @@
+"""Nested regions at every scale."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from ..hfs import graph, planes
+from ..hfs.merging import check_scale
+from ..hfs.pixels import MARGIN
+from ..threads import in_bands
+from .agglomeration import draw_contours, merge_greedily, owners_after, watershed
+
+UNIT_ODDS = 0.4
+"""The odds of a boundary that just survives at scale 1."""
+_FLOOR = -5.0  # Below this logit the ground counts as level, or its ripples would make thousands of basins.
+
+
+class MergeRule(NamedTuple):
+    """How strong the border of two regions counts as. Sizes are the smaller one's share of the image."""
+
+    place_share: float = 0.3
+    """The first map's share in the mean strength along the border."""
+    large: float = 0.02
+    power: float = 0.15
+    """Below `large`, the strength falls with this power of the size."""
+    speck: float = 2e-4
+    """Below this size, it also falls in proportion."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Hierarchy:
+    """Small regions, and the order in which they merge. Any two cuts nest."""
+
+    basins: np.ndarray
+    """(H, W) int32: the K finest regions."""
+    pairs: np.ndarray
+    """(K - 1, 2): at each merge, the region that goes and the one that takes it in."""
+    heights: np.ndarray
+    """(K - 1,) in [0, 1], never falling: the strength of the boundary that each merge removes."""
+
+    def __repr__(self) -> str:
+        return "Hierarchy({2}x{1}, {0:,} finest regions)".format(len(self.pairs) + 1, *self.basins.shape)
+
+    @staticmethod
+    def height_of(scale: float) -> float:
+        """The value of `contours` above which boundaries survive at `scale`."""
+        check_scale(scale)
+        return UNIT_ODDS * scale / (1 + UNIT_ODDS * scale)
+
+    def cut(self, scale: float | None = None, regions: int | None = None) -> np.ndarray:
+        """(H, W) int32 labels from 0, each one 4-connected piece: at `scale` (1), or so many `regions`.
+
+        Asked for more regions than the finest cut has, it gives that cut.
+        """
+        if regions is None:
+            merges = np.count_nonzero(self.heights <= self.height_of(1 if scale is None else scale))
+        elif scale is not None:
+            raise ValueError("Pass scale or regions, not both.")
+        elif isinstance(regions, int | np.integer) and regions >= 1:
+            merges = max(len(self.pairs) + 1 - int(regions), 0)
+        else:
+            raise ValueError(f"regions must be a whole number, at least 1, not {regions}.")
+        labels = np.empty_like(self.basins)
+        owners = owners_after(self.pairs, merges)
+        in_bands(planes.paint_rows, len(labels), self.basins, 1, owners, labels, least=500)
+        return labels
+
+    @cached_property
+    def contours(self) -> np.ndarray:
+        """(H, W) float32 ultrametric contour map: above any height lie exactly the outlines of that cut."""
+        return draw_contours(self.basins, self.pairs, self.heights)
+
+
+def build_hierarchy(logits: np.ndarray, rule: MergeRule | None = None) -> Hierarchy:
+    """From a dense model's (2, H, W) `logits`: basins of the first map, merged by the strength of both."""
+    _, height, width = logits.shape
+    basins = watershed(np.maximum(logits[0], np.float32(_FLOOR)))
+    strengths = np.zeros((2, height + 2 * MARGIN, width + 2 * MARGIN), np.uint8)
+    for plane, target in zip(logits, strengths):
+        target[:height, :width] = cv2.divide(255.0, cv2.exp(-plane) + 1, dtype=cv2.CV_8U)
+    no_colours = np.zeros((3, strengths[0].size), np.uint8)
+    links = graph.build(basins, no_colours, strengths.reshape(2, -1))
+    return Hierarchy(basins, *merge_greedily(links, *map(float, rule or MergeRule())))
