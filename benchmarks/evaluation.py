@@ -1,49 +1,32 @@
-"""The boundary benchmark against pyEdgeEval, each on one core, at 99 thresholds on gPb's maps.
+"""The boundary benchmark against pyEdgeEval, each on one core, at 99 thresholds on gPb's maps."""
 
-pyEdgeEval needs a compiler and brings another OpenCV, so it is installed in an environment of its own.
-"""
-
-import json
-import subprocess
-import tempfile
 import time
-import venv
 from pathlib import Path
 
 import numpy as np
 
 import hflhfs
 from hflhfs import datasets, evaluation
-from hflhfs.files import cache_folder, data_folder
+from hflhfs.files import data_folder
 from hflhfs.images import as_boundary_map
 
+from .peers import run_peer
 from .timing import report, side_by_side
 
 PEER_PACKAGES = "pyEdgeEval", "opencv-python-headless", "scikit-image", "terminaltables", "tqdm"
 PEER = """
-import json, sys, time
-import numpy as np
 from pyEdgeEval.common.binary_label import evaluate_boundaries_threshold_multiple_gts as evaluate
-case = np.load(sys.argv[1])
-arguments = dict(thresholds=case["thresholds"], pred=case["strengths"], gts=list(case["truth"]))
+arguments = dict(thresholds=given["thresholds"], pred=given["strengths"], gts=list(given["truth"]))
 start = time.perf_counter()
 counts = evaluate(**arguments, max_dist=0.0075, apply_thinning=True, apply_nms=False)
-print(json.dumps([time.perf_counter() - start, np.transpose(counts).astype(int).tolist()]))
+results.update(seconds=time.perf_counter() - start, counts=np.transpose(counts).astype(int))
 """
 
 
 def peer_counts(strengths: np.ndarray, truth: np.ndarray, thresholds: np.ndarray) -> tuple[float, list]:
     """pyEdgeEval's seconds and its (T, 4) counts."""
-    folder = cache_folder() / "peers"
-    if not (folder / "ready").exists():
-        venv.create(folder, with_pip=True)
-        subprocess.check_call([folder / "bin/python", "-m", "pip", "install", "-q", *PEER_PACKAGES])
-        (folder / "ready").touch()
-    with tempfile.NamedTemporaryFile(suffix=".npz") as case:
-        np.savez(case.name, strengths=strengths, truth=truth, thresholds=thresholds)
-        return json.loads(
-            subprocess.check_output([folder / "bin/python", "-c", PEER, case.name]).splitlines()[-1]
-        )
+    results = run_peer(PEER_PACKAGES, PEER, strengths=strengths, truth=truth, thresholds=thresholds)
+    return float(results["seconds"]), results["counts"].tolist()
 
 
 def main() -> None:

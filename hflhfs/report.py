@@ -57,7 +57,8 @@ def report_boundaries(counts: Mapping[str, Any], rule: str) -> Report:
     each = {name: evaluation.summarise_boundaries([image]) for name, image in counts.items()}
     return Report(
         {"ods": curve.ods, "ois": curve.ois, "ap": curve.ap},
-        f"{len(counts)} images, {len(curve.thresholds)} thresholds, tolerance {evaluation.TOLERANCE}, truth: {rule}",
+        f"{len(counts)} images, {len(curve.thresholds)} thresholds, "
+        f"tolerance {evaluation.TOLERANCE}, truth: {rule}",
         {
             n: {"f": s.ods, "threshold": s.threshold, "recall": s.recall, "precision": s.precision}
             for n, s in each.items()

@@ -5,6 +5,7 @@ import os
 import pytest
 
 from hflhfs.course.notebooks import execute, find_notebooks
+from hflhfs.course.records import with_tables
 
 pytestmark = pytest.mark.usefixtures("cache")
 QUICK = os.environ.get("HFLHFS_QUICK", "").replace(",", " ").split()
@@ -34,3 +35,9 @@ def test_notebook_runs_without_warnings(notebook, size, tmp_path, request):
 def test_a_widget_callback_that_raises_fails_its_notebook(code, tmp_path, write_notebook):
     with pytest.raises(ValueError, match="ZeroDivisionError"):
         execute(write_notebook(code), tmp_path / "executed.ipynb", "toy")
+
+
+def test_the_docs_tables_are_those_that_the_notebooks_recorded(pytestconfig):
+    for name in ("README.md", "docs/results.md"):
+        page = (pytestconfig.rootpath / name).read_text(encoding="utf-8")
+        assert "<!-- recorded" in page and with_tables(page) == page

@@ -114,7 +114,6 @@ def edge_boxes(boundary_map: np.ndarray, count: int = 1000, settings: EdgeBoxSet
         )
         found, scores = search.getBoundingBoxes(lines, edge_normals(torch.from_numpy(lines)).numpy())
     boxes = np.array(found, np.int32).reshape(-1, 4)
-    # OpenCV counts from 1, and its box's own first row and column hold the outline's upper and left lines.
-    # A boundary pixel stands for the crack after it, so those two shifts cancel.
+    # OpenCV counts from 1, and a boundary pixel stands for the crack after it. The two shifts cancel.
     boxes[:, 2:] = np.minimum(boxes[:, :2] + boxes[:, 2:], lines.shape[::-1])
     return boxes, np.array(scores, np.float32).ravel()

@@ -16,7 +16,7 @@ from .drfi_features import region_features
 from .region_models import regions
 
 SALIENCY_PIXELS = 400 * 400
-SALIENCY_SCALES = {"hfs": 0.5, "hfs-enhanced": 0.5, "fast": 0.5, "best": 0.5, "egb": 2.0}
+SALIENCY_SCALES = {"hfs": 0.25, "hfs-enhanced": 0.5, "fast": 0.5, "best": 0.5, "egb": 2.0}
 PURITY = 0.75
 
 
@@ -31,7 +31,7 @@ class SaliencyForest(Stored):
     """A split's threshold, or a leaf's saliency."""
     jumps: np.ndarray
     """How far on the right child lies. Zero at a leaf."""
-    contrast: float = 10.0
+    contrast: float = 15.0
 
     def predict(self, features: np.ndarray) -> np.ndarray:
         """(K,) the trees' mean for (K, 93) features."""
@@ -79,22 +79,20 @@ def saliency_examples(image: np.ndarray, mask: np.ndarray, labels: np.ndarray) -
     return rows[np.maximum(inside, 1 - inside) >= PURITY].astype(np.float32)
 
 
-def train_saliency(
-    examples: Sequence[np.ndarray], trees: int = 200, leaf=3, power=0.5, most=6000, mf=15
-) -> SaliencyForest:
+def train_saliency(examples: Sequence[np.ndarray], trees: int = 200) -> SaliencyForest:
     """Fit a forest to `saliency_examples`. Large regions count for more, as they do in the error."""
     from sklearn.ensemble import RandomForestRegressor
 
     rows = np.concatenate(examples)
     forest = RandomForestRegressor(
         trees,
-        max_features=mf,
-        min_samples_leaf=leaf,
-        max_samples=min(len(rows), most),
+        max_features=15,
+        min_samples_leaf=3,
+        max_samples=min(len(rows), 6000),
         n_jobs=CORES,
         random_state=0,
     )
-    grown = [each.tree_ for each in forest.fit(rows[:, :-2], rows[:, -1], rows[:, -2] ** power).estimators_]
+    grown = [each.tree_ for each in forest.fit(rows[:, :-2], rows[:, -1], rows[:, -2] ** 0.5).estimators_]
     splits = np.concatenate([tree.children_right > 0 for tree in grown])
     return SaliencyForest(
         np.cumsum([0] + [tree.node_count for tree in grown[:-1]]),

@@ -17,7 +17,7 @@ _CELL = 6  # A Jacobi sweep reaches 5 pixels, so it smooths away the steps betwe
 _STRONG = 0.5
 _SPARE = 8  # Extra vectors keep the last wanted one apart from the rest of the spectrum.
 _SHIFT = 1e-6
-_TOLERANCE = 2e-3
+_TOLERANCE = 7e-4
 
 
 def smallest_eigenpairs(

@@ -178,7 +178,8 @@ def _member(namespace: dict[str, Any], name: str) -> Any:
 
 def _counts(name: str, value: Any) -> bool:
     """Whether a module's global is code or a constant, as opposed to state such as a lock or a cache."""
-    return callable(value) or (name.isupper() and (isinstance(value, _PLAIN) or is_dataclass(value)))
+    constant = name.isupper() and name != "CORES"  # No result depends on the number of cores.
+    return callable(value) or (constant and (isinstance(value, _PLAIN) or is_dataclass(value)))
 
 
 def _is_ours(value: Any) -> bool:

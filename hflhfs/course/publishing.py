@@ -9,6 +9,7 @@ import nbformat
 
 from ..files import atomic_write, cache_folder, data_folder
 from .notebooks import execute
+from .records import refresh_docs
 from .run import Run
 
 MAX_BYTES = 1_500_000
@@ -31,7 +32,7 @@ def publish(notebook: Path, root: Path) -> list[Path]:
     for path, data in files.items():
         with atomic_write(path) as partial:
             partial.write_bytes(data)
-    return list(files)
+    return [*files, *refresh_docs(root)]
 
 
 def clean(notebook: nbformat.NotebookNode, root: Path) -> str:

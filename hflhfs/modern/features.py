@@ -8,6 +8,7 @@ from .backbones import dino_layers, hiera_layers, standardise
 ZOOM = 1.2
 HIERA_BLOCKS = (0, 2, 6, 9)
 DINO_LAYERS = (4, 8, 11)
+DINO_SHARE = 0.75  # of Hiera's coarsest grid each way, which halves DINOv2's cost
 
 
 def on_grid(planes: torch.Tensor, zoom: float = 1.0) -> torch.Tensor:
@@ -21,9 +22,10 @@ def frozen_features(pixels: torch.Tensor) -> list[torch.Tensor]:
 
     The last holds 768 channels of Hiera, then 1,152 of DINOv2.
     """
-    grid = [length // 16 for length in pixels.shape[2:]]
-    fine, middle, *coarse = hiera_layers(pixels, HIERA_BLOCKS)
+    size = [length // 16 for length in pixels.shape[2:]]
+    grid = [round(length * DINO_SHARE) for length in size]
+    fine, middle, *coarse = (maps.permute(0, 3, 1, 2) for maps in hiera_layers(pixels, HIERA_BLOCKS))
     for tokens in dino_layers(pixels, grid, DINO_LAYERS):
-        coarse.append(functional.layer_norm(tokens[1:], tokens.shape[1:]).view(1, *grid, -1))
-    features = [maps.permute(0, 3, 1, 2) for maps in (fine, middle, torch.cat(coarse, 3))]
-    return [maps.half() for maps in (standardise(pixels), *features)]
+        maps = functional.layer_norm(tokens[1:], tokens.shape[1:]).view(1, *grid, -1).permute(0, 3, 1, 2)
+        coarse.append(functional.interpolate(maps, size, mode="bilinear"))
+    return [maps.half() for maps in (standardise(pixels), fine, middle, torch.cat(coarse, 1))]

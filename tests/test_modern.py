@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+from scipy import ndimage
+from skimage.measure import label as connected_pieces
+
+import hflhfs
+from hflhfs import datasets, evaluation, modern
+
+
+def random_tree(seed):
+    random = np.random.default_rng(seed)
+    noise = random.normal(-2, 8, (2, *random.integers(1, 60, 2)))
+    return modern.build_hierarchy(
+        ndimage.gaussian_filter(noise, (0, 1, 1)).round(seed % 3).astype(np.float32)
+    )
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_cuts_are_connected_nested_and_as_many_as_asked(seed):
+    tree = random_tree(seed)
+    finer = tree.basins
+    for count in (10**9, 30, 7, 2, 1):
+        cut = tree.cut(regions=count)
+        assert cut.dtype == np.int32 and len(np.unique(cut)) == cut.max() + 1 == min(
+            count, tree.basins.max() + 1
+        )
+        assert connected_pieces(cut + 1, connectivity=1).max() == cut.max() + 1
+        assert len(evaluation.overlaps(finer, cut)[0]) == finer.max() + 1
+        finer = cut
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_contours_above_a_height_are_that_cuts_outlines(seed):
+    tree = random_tree(seed)
+    for scale in (0.125, 0.5, 1, 4):
+        outlines = evaluation.label_boundaries(tree.cut(scale=scale))
+        np.testing.assert_array_equal(tree.contours > tree.height_of(scale), outlines)
+
+
+@pytest.mark.parametrize(
+    "options", [{"scale": 0}, {"regions": 0}, {"regions": 2.5}, {"scale": 1, "regions": 2}]
+)
+def test_a_wrong_cut_is_named(options):
+    with pytest.raises(ValueError, match=next(iter(options))):
+        random_tree(0).cut(**options)
+
+
+@pytest.mark.parametrize("model", ["fast", "best"])
+def test_the_shipped_models_find_a_toy_scenes_objects(model):
+    sample = datasets.toy("test", 1)[0]
+    assert (
+        evaluation.score_boundaries([hflhfs.boundaries(sample.image, model)], [sample.boundaries]).ods > 0.75
+    )
+    tree = hflhfs.hierarchy(sample.image, model)
+    np.testing.assert_array_equal(hflhfs.segment(sample.image, model, 2), tree.cut(scale=2))
+    assert evaluation.compare_regions([tree.cut()], sample.segmentations).covering[0] > 0.7
+
+
+def test_targets_are_true_in_a_mirror():
+    labels = datasets.toy("val", 1)[0].segmentations[0]
+    plain, mirrored = (
+        modern.human_targets(evaluation.label_boundaries(each)[None]) for each in (labels, labels[:, ::-1])
+    )
+    np.testing.assert_allclose(plain[..., 8:-8], mirrored[..., ::-1][..., 8:-8], atol=0.02)
+
+
+def test_hierarchy_refuses_a_model_that_has_none():
+    with pytest.raises(ValueError, match="'fast' or 'best'"):
+        hflhfs.hierarchy(np.eye(9), "hfs")
