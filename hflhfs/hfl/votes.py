@@ -1,10 +1,9 @@
-"""What the forest says at each location: the steps that the CPU and the GPU share, and the CPU's loops."""
+"""What the forest says at one location. Written once, and compiled for both the CPU and the GPU."""
 
 import numpy as np
 from numba import njit
 from numba.extending import register_jitable
 
-from ..jit import POSITIVE
 from ..threads import in_bands
 
 MASK = 16
@@ -15,10 +14,7 @@ SHARPENING = 2
 SIDE = MASK + 2  # a mask with a rim, so that no pixel needs a bounds check
 CELLS = SIDE * SIDE
 WORK = (11, CELLS)
-"""The shape of a location's float32 scratch. Its rows are three of colour, then those named below."""
-
-LABELS, _EARLIER, _LEAST, _COSTS, VOTES = 3, 4, 5, 6, 10
-_RIM = np.float32(4)  # no segment has this number
+_RIM = 4  # no segment has this number
 _ZERO, _ONE = np.float32(0), np.float32(1)
 
 # Reassociation lets the sums over a mask vectorise. They are of whole numbers, so their order is free.
@@ -39,82 +35,70 @@ def descend(features: np.ndarray, corner: int, nodes: np.ndarray, node: int) -> 
 
 
 @_shared
-def load_cell(work: np.ndarray, y: int, x: int, colours: np.ndarray, row: int, column: int) -> None:
-    """Start a location: copy a pixel's colour, and clear its label and its votes."""
-    for plane in range(3):
-        work[plane, y * SIDE + x] = colours[plane, 2 * row + 7 + y, 2 * column + 7 + x]
-    work[LABELS, y * SIDE + x], work[VOTES, y * SIDE + x] = _RIM, _ZERO
-
-
-@_shared
-def unpack_cell(work: np.ndarray, y: int, x: int, bits: int) -> np.int64:
-    """Set the label of a mask's pixel from its row's bits, and return it."""
-    label = np.int64(bits) >> 2 * x & 3
-    work[LABELS, (y + 1) * SIDE + x + 1] = label
-    return label
-
-
-@_shared
-def price_cell(work: np.ndarray, cell: int, segment: int, sums: tuple) -> None:
-    """How far a pixel's colour is from the mean of a segment, given its sums of L, U, V and pixels."""
-    dl, du = work[0, cell] - sums[0] / sums[3], work[1, cell] - sums[1] / sums[3]
-    dv = work[2, cell] - sums[2] / sums[3]
-    work[_COSTS + segment, cell] = dl * dl + du * du + dv * dv
-
-
-@_shared
-def open_cell(work: np.ndarray, cell: int) -> None:
-    """Start a round of sharpening. No segment can win the rim."""
-    work[_EARLIER, cell] = work[LABELS, cell]
-    work[_LEAST, cell] = -_ONE if work[LABELS, cell] == _RIM else np.float32(1e9)
-
-
-@_shared
-def contest_cell(work: np.ndarray, above: int, segment: int) -> None:
-    """Hand the pixel below `above` to a segment, if that is its own or a neighbour's and the cheapest yet."""
-    cell, own = above + SIDE, np.float32(segment)
-    near = (
-        (work[_EARLIER, above] == own) | (work[_EARLIER, cell + SIDE] == own) | (work[_EARLIER, cell] == own)
-    )
-    near = near | (work[_EARLIER, cell - 1] == own) | (work[_EARLIER, cell + 1] == own)
-    better = near & (work[_COSTS + segment, cell] < work[_LEAST, cell])
-    work[_LEAST, cell] = work[_COSTS + segment, cell] if better else work[_LEAST, cell]
-    work[LABELS, cell] = own if better else work[LABELS, cell]
-
-
-@_shared
-def outline_cell(work: np.ndarray, cell: int) -> None:
-    """Vote for a pixel whose 2x2 block is not of one segment, as the benchmark draws outlines."""
-    here = work[LABELS, cell]
-    split = (here != work[LABELS, cell + 1]) | (here != work[LABELS, cell + SIDE])
-    work[VOTES, cell] += _ONE if split | (here != work[LABELS, cell + SIDE + 1]) else _ZERO
-
-
-@_shared
-def _vote(work: np.ndarray, masks: np.ndarray, mask: int) -> None:
-    """On the CPU: sharpen one mask, and add its outline to the votes."""
-    last = np.int64(0)
-    for y in range(MASK):
-        bits = masks[mask, y]
-        for x in range(MASK):
-            label = unpack_cell(work, y, x, bits)
-            last = label if label > last else last
-    for segment in range(last + 1):
+def _sharpen(work: np.ndarray, segments: int) -> None:
+    """Hand each pixel to the segment, its own or a neighbour's, whose mean colour is nearest."""
+    for segment in range(segments):
+        own = np.float32(segment)
         area = light = u = v = _ZERO
         for cell in range(CELLS):
-            inside = _ONE if work[LABELS, cell] == np.float32(segment) else _ZERO
-            area, light = area + inside, light + inside * work[0, cell]
-            u, v = u + inside * work[1, cell], v + inside * work[2, cell]
+            inside = _ONE if work[3, cell] == own else _ZERO
+            area += inside
+            light += inside * work[0, cell]
+            u += inside * work[1, cell]
+            v += inside * work[2, cell]
+        light, u, v = light / area, u / area, v / area
         for cell in range(CELLS):
-            price_cell(work, cell, segment, (light, u, v, area))
+            dl, du, dv = work[0, cell] - light, work[1, cell] - u, work[2, cell] - v
+            work[6 + segment, cell] = dl * dl + du * du + dv * dv
     for _ in range(SHARPENING):
         for cell in range(CELLS):
-            open_cell(work, cell)
-        for segment in range(last + 1):
+            work[4, cell] = work[3, cell]
+            work[5, cell] = -_ONE if work[3, cell] == np.float32(_RIM) else np.float32(1e9)
+        for segment in range(segments):
+            own = np.float32(segment)
             for above in range(CELLS - 2 * SIDE):
-                contest_cell(work, above, segment)
-    for cell in range(CELLS - SIDE - 1):
-        outline_cell(work, cell)
+                cell = above + SIDE
+                near = (work[4, above] == own) | (work[4, cell + SIDE] == own) | (work[4, cell] == own)
+                near = near | (work[4, cell - 1] == own) | (work[4, cell + 1] == own)
+                better = near & (work[6 + segment, cell] < work[5, cell])
+                work[5, cell] = work[6 + segment, cell] if better else work[5, cell]
+                work[3, cell] = own if better else work[3, cell]
+
+
+@_shared
+def vote(
+    row: int, column: int, chosen: np.ndarray, masks: np.ndarray, colours: np.ndarray, work: np.ndarray
+) -> bool:
+    """Sum the outlines of the `chosen` masks, sharpened, into `work[10]`. False if all are blank.
+
+    `work` is float32 of shape WORK: colours, labels, earlier labels, least costs, four costs, and votes.
+    """
+    found = False
+    for turn in range(TREES_PER_LOCATION):
+        mask = chosen[turn]
+        if mask == 0:
+            continue
+        if not found:
+            found = True
+            for cell in range(CELLS):
+                work[3, cell], work[10, cell] = _RIM, 0
+            for plane in range(3):
+                for y in range(SIDE):
+                    for x in range(SIDE):
+                        work[plane, y * SIDE + x] = colours[plane, 2 * row + 7 + y, 2 * column + 7 + x]
+        last = np.int64(0)
+        for y in range(MASK):
+            bits = np.int64(masks[mask, y])
+            for x in range(MASK):
+                label = bits >> 2 * x & 3
+                work[3, (y + 1) * SIDE + x + 1] = label
+                last = label if label > last else last
+        _sharpen(work, last + 1)
+        for cell in range(CELLS - SIDE - 1):
+            here = work[3, cell]
+            split = (here != work[3, cell + 1]) | (here != work[3, cell + SIDE])
+            work[10, cell] += _ONE if split | (here != work[3, cell + SIDE + 1]) else _ZERO
+    return found
 
 
 @njit(nogil=True, cache=True, error_model="numpy", fastmath={"reassoc"})
@@ -149,18 +133,10 @@ def _vote_rows(
             count = left
         chosen = ~nodes[reached, 3].reshape(-1, TREES_PER_LOCATION)
         for column in range(len(chosen)):
-            if not chosen[column].any():
-                continue
-            for y in range(SIDE):
-                for x in range(SIDE):
-                    load_cell(work, y, x, colours, row & POSITIVE, column)
-            for mask in chosen[column]:
-                if mask:
-                    _vote(work, masks, mask)
-            top = 2 * (row - start) & POSITIVE
-            for y in range(MASK - 1):
-                for x in range(MASK - 1):
-                    votes[top + y, 2 * column + x] += work[VOTES, (y + 1) * SIDE + x + 1]
+            if vote(row, column, chosen[column], masks, colours, work):
+                for y in range(MASK - 1):
+                    for x in range(MASK - 1):
+                        votes[2 * (row - start) + y, 2 * column + x] += work[10, (y + 1) * SIDE + x + 1]
     return votes
 
 

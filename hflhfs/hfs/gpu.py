@@ -13,18 +13,16 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 from numba import cuda
 
-from ..jit import kernel
 from ..threads import parallel_map
 from . import gpu_kernels as kernels
 from .gpu_kernels import Array
 from .graph import EDGE_COLUMNS, Graph
-from .merging import Merger, merge_levels
+from .merging import Merger
 from .pixels import LIGHT, MARGIN, ROOTS
 from .segmentation import ITERATIONS, shrink_factor, slic_settings, strength_plane
 
-_BATCH_PIXELS = 1_300_000  # eight BSDS images
-_IDLE_BYTES = 2**30  # of buffers kept for the next call
-_GRAPH = "counts", "regions", "edges"
+_BATCH_PIXELS = 700_000  # four BSDS images: more only leaves cores idle in a short list
+_IDLE_BYTES = 2**30
 
 
 class Layout(NamedTuple):
@@ -78,20 +76,14 @@ class Pipeline:
                 self.arrays |= {name: xp.zeros((layout.images, *shape), dtype) for name in names}
         self.nbytes = sum(array.nbytes for array in self.arrays.values())
         if self.simulated:
-            self.mirrors, self._views, self._grid = self.arrays, self.arrays, ((2, layout.images), 2)
+            self._views, self._grid = self.arrays, ((2, layout.images), 2)
         else:
-            from cupyx import empty_like_pinned
-
-            # Copies to and from page-locked memory are quicker, and do not hold up other streams.
-            self.mirrors = {
-                name: empty_like_pinned(self.arrays[name]) for name in (*_GRAPH, "images", "owners", "result")
-            }
             self._views = {name: cuda.as_cuda_array(array, sync=False) for name, array in self.arrays.items()}
             blocks = min(max(plane // 256 + 1, 128), 2048)
             self._grid = ((blocks, layout.images), 256, cuda.external_stream(cast(Any, self.stream).ptr))
 
-    def _launch(self, function: Any, *arguments: Any) -> None:
-        function[self._grid](*(self._views[each] if isinstance(each, str) else each for each in arguments))
+    def _launch(self, kernel: Any, *arguments: Any) -> None:
+        kernel[self._grid](*(self._views[each] if isinstance(each, str) else each for each in arguments))
 
     def _queue_graphs(self) -> None:
         launch, width, step, weight = self._launch, self.width, self.step, self.weight
@@ -116,67 +108,42 @@ class Pipeline:
         launch(kernels.find_edges, "labels", width, "contours", "keys", "totals")
         launch(kernels.list_edges, "keys", "totals", "counts", "edges")
 
-    def _upload(self, name: str) -> None:
-        if not self.simulated:
-            self.arrays[name].set(self.mirrors[name])
+    def _copy(self, source: Array, target: Array) -> None:
+        if isinstance(source, np.ndarray) == isinstance(target, np.ndarray):
+            target[...] = source
+        elif isinstance(source, np.ndarray):
+            target.set(source)
+        else:
+            source.get(out=target)
 
-    def _download(self, *names: str) -> None:
-        if not self.simulated:
-            for name in names:
-                self.arrays[name].get(out=self.mirrors[name], blocking=False)
-            self.stream.synchronize()
+    def _fetch(self, array: Array) -> np.ndarray:
+        return array if self.simulated else array.get()
 
-    def run(
-        self, inputs: Sequence[tuple[Array, Array]], results: Array, merger: Merger, scale: float
-    ) -> None:
-        """Fill `results` (N, H, W) for each (image, boundary map or None). Images lie where `results` does.
-
-        Each step takes the whole batch in one call, since many small calls would queue for the GIL.
-        """
-        arrays, mirrors, on_host = self.arrays, self.mirrors, isinstance(results, np.ndarray)
+    def run(self, jobs: Sequence[tuple[Array, Array, Array]], merger: Merger, scale: float) -> None:
+        """For each (image, boundary map or None, result), fill the result. Arrays may be on either side."""
+        arrays = self.arrays
         with self.stream:
-            np.stack([image for image, _ in inputs], out=(mirrors if on_host else arrays)["images"])
-            if on_host:
-                self._upload("images")
-            for index, (_, lines) in enumerate(inputs):
-                if lines is not None:
-                    arrays["ridges"][index, 1] = self.xp.asarray(strength_plane(lines, self.layout.factor))
+            for index, (image, boundary_map, _) in enumerate(jobs):
+                self._copy(image, arrays["images"][index])
+                if boundary_map is not None:
+                    self._copy(strength_plane(boundary_map, self.layout.factor), arrays["ridges"][index, 1])
             if self._used and not self._recording and not self.simulated:
                 self.stream.begin_capture()
                 self._queue_graphs()
                 self._recording = self.stream.end_capture()
             self._used = True
             (self._recording.launch if self._recording else self._queue_graphs)()
-            self._download(*_GRAPH)
-            _merge_each(
-                *(mirrors[name] for name in _GRAPH),
-                merger.weights,
-                *merger.settings(scale),
-                mirrors["owners"],
-            )
-            self._upload("owners")
+            for index, (regions, edges) in enumerate(self._fetch(arrays["counts"]).tolist()):
+                graph = Graph(
+                    self._fetch(arrays["regions"][index, :regions]),
+                    self._fetch(arrays["edges"][index, :edges]).astype(np.int64),
+                )
+                self._copy(merger.merge(graph, scale)[-1], arrays["owners"][index, :regions])
             self._launch(kernels.paint, "labels", self.width, self.layout.factor, "owners", "result")
-            if on_host:
-                self._download("result")
-                results[...] = mirrors["result"]
-            else:
-                results[...] = arrays["result"]
+            for index, (_, _, result) in enumerate(jobs):
+                self._copy(arrays["result"][index], result)
+            if not self.simulated:
                 self.stream.synchronize()
-
-
-@kernel
-def _merge_each(
-    counts: np.ndarray,
-    regions: np.ndarray,
-    edges: np.ndarray,
-    weights: np.ndarray,
-    thresholds: np.ndarray,
-    least_areas: np.ndarray,
-    owners: np.ndarray,
-) -> None:
-    for n in range(len(counts)):
-        graph = Graph(regions[n, : counts[n, 0]], edges[n, : counts[n, 1]].astype(np.int64))
-        owners[n, : counts[n, 0]] = merge_levels(graph, weights, thresholds, least_areas)[-1]
 
 
 _idle: list[Pipeline] = []
@@ -208,15 +175,21 @@ def segment_on_gpu(
 
     Batches run on one stream each, from the package's threads, so that one's EGB overlaps another's kernels.
     """
-    current, groups = 0 if xp is np else xp.cuda.get_device_id(), defaultdict(list)
-    # DLPack orders the producer's work before CuPy's current stream.
-    pairs = [(_view(xp, image), _view(xp, lines)) for image, lines in inputs]
-    for index, (image, _) in enumerate(pairs):
-        device = current if isinstance(image, np.ndarray) else image.device.id
-        groups[device, image.shape[:2], type(inputs[index][0])].append(index)
+    results = [_empty_labels(xp, image) for image, _ in inputs]
+    groups = defaultdict(list)
+    current = 0 if xp is np else xp.cuda.get_device_id()
+    for pair, result in zip(inputs, results, strict=True):
+        # DLPack orders the producer's work before CuPy's current stream.
+        job: list[Any] = [
+            each if isinstance(each, np.ndarray | xp.ndarray | None) else xp.from_dlpack(each)
+            for each in (*pair, result)
+        ]
+        groups[current if isinstance(job[0], np.ndarray) else job[0].device.id, job[0].shape[:2]].append(job)
     batches = []
-    results: dict[int, Array] = {}
-    for (device, shape, _), indices in groups.items():
+    for (device, shape), jobs in groups.items():
+        if xp is not np:
+            with xp.cuda.Device(device):
+                xp.cuda.get_current_stream().synchronize()
         size = min(max(_BATCH_PIXELS // (shape[0] * shape[1]), 1), 64)
         settings = (
             shrink_factor(shape, working_pixels),
@@ -224,25 +197,15 @@ def segment_on_gpu(
             merger.compactness,
             1 + merger.needs_boundaries,
         )
-        with nullcontext() if xp is np else xp.cuda.Device(device):
-            for batch in (indices[start : start + size] for start in range(0, len(indices), size)):
-                labels = _empty_labels(xp, inputs[batch[0]][0], (len(batch), *shape))
-                results |= dict(zip(batch, labels, strict=True))
-                layout = Layout(device, len(batch), shape, *settings)
-                batches.append((layout, [pairs[index] for index in batch], _view(xp, labels)))
-            if xp is not np:
-                xp.cuda.get_current_stream().synchronize()
+        for batch in (jobs[start : start + size] for start in range(0, len(jobs), size)):
+            batches.append((Layout(device, len(batch), shape, *settings), batch))
     parallel_map(lambda batch: _run_batch(xp, *batch, merger, scale), batches)
-    return [results[index] for index in range(len(inputs))]
+    return results
 
 
-def _view(xp: ModuleType, array: Array) -> Array:
-    return array if isinstance(array, np.ndarray | xp.ndarray | None) else xp.from_dlpack(array)
-
-
-def _empty_labels(xp: ModuleType, image: Array, shape: tuple[int, ...]) -> Array:
+def _empty_labels(xp: ModuleType, image: Array) -> Array:
     if isinstance(image, np.ndarray | xp.ndarray):
-        return (np if isinstance(image, np.ndarray) else xp).empty(shape, np.int32)
+        return np.empty_like(image, np.int32, "C", shape=image.shape[:2])
     import torch
 
-    return image.new_empty(shape, dtype=torch.int32)
+    return image.new_empty(image.shape[:2], dtype=torch.int32)
