@@ -66,7 +66,7 @@ def boundaries(
     if model in DENSE_MODELS:
         from .modern import MODELS, thin_lines
 
-        lines = thin_lines(planes.new_tensor(MODELS[model].load(weights).predict(planes)))
+        lines = planes.new_tensor(thin_lines(MODELS[model].load(weights).predict(planes)))
     elif model == "se":
         lines = hfl.structured_edges(planes, hfl.Forest.load(weights))
     else:

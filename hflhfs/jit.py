@@ -19,13 +19,13 @@ POSITIVE = 2**31 - 1
 """`index & POSITIVE` shows the compiler that an index is not negative, which lets loops vectorise."""
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, **options: Any) -> Function:
     """A CPU loop, compiled on first use and cached on disk.
 
     Kernels release the GIL and are spread by `hflhfs.threads`. numba's own `parallel=True` is avoided,
     because its OpenMP runtime kills a forked worker.
     """
-    compiled = numba.njit(nogil=True, error_model="numpy")(_stamped(function))
+    compiled = numba.njit(nogil=True, error_model="numpy", **options)(_stamped(function))
     with suppress(RuntimeError):  # Neither the package's folder nor the user's cache can be written.
         compiled.enable_caching()
     return compiled
@@ -49,9 +49,9 @@ def announce_compiling() -> None:
     event.register("numba:compile", _CompileNotice())
 
 
-def shared(function: Function) -> Function:
+def shared(function: Function, **options: Any) -> Function:
     """Arithmetic that CPU and GPU kernels both inline. It stays plain Python, as the CUDA simulator needs."""
-    return register_jitable(error_model="numpy", forceinline=True)(function)
+    return register_jitable(error_model="numpy", forceinline=True, **options)(function)
 
 
 def gpu_kernel(function: Function) -> Any:

@@ -14,7 +14,7 @@ from .crf import CrfSettings, dense_crf
 from .spectral import eigenvectors
 
 CLASS_PIXELS = 512 * 512
-CRF_SETTINGS = CrfSettings()
+CRF_SETTINGS = CrfSettings(3, 3, 4, 30, 6, 5, 0.06)  # chosen in notebook 08
 WINDOW = 9
 
 

@@ -1,9 +1,10 @@
 """What the forest says at one location. Written once, and compiled for both the CPU and the GPU."""
 
-import numpy as np
-from numba import njit
-from numba.extending import register_jitable
+from functools import partial
 
+import numpy as np
+
+from ..jit import kernel, shared
 from ..threads import in_bands
 
 MASK = 16
@@ -18,7 +19,7 @@ _RIM = 4  # no segment has this number
 _ZERO, _ONE = np.float32(0), np.float32(1)
 
 # Reassociation lets the sums over a mask vectorise. They are of whole numbers, so their order is free.
-_shared = register_jitable(fastmath={"reassoc"}, error_model="numpy", forceinline=True)
+_shared, _kernel = (partial(compiler, fastmath={"reassoc"}) for compiler in (shared, kernel))
 
 
 @_shared
@@ -101,7 +102,7 @@ def vote(
     return found
 
 
-@njit(nogil=True, cache=True, error_model="numpy", fastmath={"reassoc"})
+@_kernel
 def _vote_rows(
     start: int,
     stop: int,

@@ -13,7 +13,7 @@ from ..hfs.pixels import MARGIN
 from ..threads import in_bands
 from .agglomeration import draw_contours, merge_greedily, owners_after, watershed
 
-UNIT_ODDS = 0.4
+UNIT_ODDS = 0.5
 """The odds of a boundary that just survives at scale 1."""
 _FLOOR = -5.0  # Below this logit the ground counts as level, or its ripples would make thousands of basins.
 
@@ -24,7 +24,7 @@ class MergeRule(NamedTuple):
     place_share: float = 0.3
     """The first map's share in the mean strength along the border."""
     large: float = 0.02
-    power: float = 0.15
+    power: float = 0.12
     """Below `large`, the strength falls with this power of the size."""
     speck: float = 2e-4
     """Below this size, it also falls in proportion."""

@@ -1,18 +1,23 @@
 """From a dense model's two maps to thin boundaries."""
 
+import cv2
+import numpy as np
 import torch
-from torch.nn import functional
 
 from ..hfl import suppress
+from .hierarchy import build_hierarchy
 
-PLACE_SHARE = 0.3
 _FAINTEST = 0.01
 
 
-def thin_lines(logits: torch.Tensor, place_share: float = PLACE_SHARE) -> torch.Tensor:
-    """(H, W) in [0, 1] from (2, H, W) `logits`: the ridges of the first map, valued by a mix of both."""
+def thin_lines(logits: np.ndarray, place_share: float = 0.2, contour_share: float = 0.35) -> np.ndarray:
+    """(H, W) float32 in [0, 1] from (2, H, W) `logits`: the ridges of the first map.
+
+    Their strength mixes both maps with the hierarchy's contours, which judge a line by its whole length.
+    """
     # A boundary pixel stands for its lower right corner, and the logits lie at the centres.
-    padded = functional.pad(logits, (0, 1, 0, 1), "replicate")
-    place, agreement = functional.avg_pool2d(padded, 2, 1).sigmoid()
-    lines = suppress(place, 1.0, 1).sign() * torch.lerp(agreement, place, place_share)
-    return lines * (lines >= _FAINTEST)
+    corners = [cv2.blur(each, (2, 2), anchor=(0, 0), borderType=cv2.BORDER_REPLICATE) for each in logits]
+    place, agreement = torch.from_numpy(np.array(corners)).sigmoid()
+    contours = torch.from_numpy(cv2.dilate(build_hierarchy(logits).contours, np.ones((3, 3), np.uint8)))
+    lines = suppress(place, 1.0, 1).sign() * agreement.lerp(place, place_share).lerp(contours, contour_share)
+    return (lines * (lines >= _FAINTEST)).numpy()

@@ -47,14 +47,12 @@ def fast_view(image: np.ndarray, targets: np.ndarray) -> View:
 
 
 def train_best(
-    views: Sequence[View],
-    steps: int = 2500,
-    dropout: float = 0.15,
-    start: Best | None = None,
-    rate: float = 3e-3,
-    decay: float = 0.2,
+    views: Sequence[View], steps: int = 3500, dropout: float = 0.2, start: Best | None = None
 ) -> Best:
-    """Fit the decoder to `best_view`s. `dropout` hides that share of the frozen channels at each step."""
+    """Fit the decoder to `best_view`s, afresh or gently from `start`.
+
+    `dropout` hides that share of the frozen channels at each step.
+    """
 
     def draw(random: np.random.Generator) -> View:
         batch = _crops(views, 4, 192, 16, random)
@@ -63,28 +61,20 @@ def train_best(
         return batch
 
     layout = [maps.shape[1] for maps in views[0][1:-1]], *BEST_LAYOUT
-    return _fit(start or Best.fresh(*layout), draw, steps, rate / 10 if start else rate, decay)
+    return _fit(start or Best.fresh(*layout), draw, steps, 6e-4 if start else 6e-3, decay=0.3)
 
 
-def train_fast(
-    views: Sequence[View],
-    steps: int = 12_000,
-    start: Fast | None = None,
-    rate: float = 4e-3,
-    decay: float = 0.05,
-    count: int = 6,
-    side: int = 128,
-) -> Fast:
-    """Fit the U-Net to `fast_view`s, mirrored, turned and tinted at random."""
+def train_fast(views: Sequence[View], steps: int = 14_000, start: Fast | None = None) -> Fast:
+    """Fit the U-Net to `fast_view`s, mirrored, turned and tinted: afresh, or gently from `start`."""
 
     def draw(random: np.random.Generator) -> View:
-        batch = _crops(views, count, side, 1, random)
+        batch = _crops(views, 6, 160, 1, random)
         batch = [each.flip(3) for each in batch] if random.random() < 0.5 else batch
         batch = [each.transpose(2, 3) for each in batch] if random.random() < 0.2 else batch
-        gain, tint = (batch[0].new_tensor(random.normal(0, 0.1, (count, c, 1, 1))) for c in (1, 3))
+        gain, tint = (batch[0].new_tensor(random.normal(0, 0.1, (6, c, 1, 1))) for c in (1, 3))
         return [batch[0] * gain.exp() + tint, batch[1]]
 
-    return _fit(start or Fast.fresh(*FAST_LAYOUT), draw, steps, rate / 10 if start else rate, decay)
+    return _fit(start or Fast.fresh(*FAST_LAYOUT), draw, steps, 5e-4 if start else 5e-3, decay=0.08)
 
 
 def boundary_loss(logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
