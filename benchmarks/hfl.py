@@ -1,7 +1,5 @@
 """The whole `boundaries` call against one plain float32 pass of VGG16 at the paper's 1100x1100."""
 
-import resource
-import sys
 from functools import partial
 
 import torch
@@ -12,19 +10,11 @@ import hflhfs
 from .timing import photos, report, side_by_side
 
 
-def peak_memory() -> str:
-    unit = 1 if sys.platform == "darwin" else 1024
-    return f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9:.2f} GB"
-
-
 def main() -> None:
     ours = {
         f"boundaries, {model}": partial(hflhfs.boundaries, model=model, device="cpu")
-        for model in ("hfl", "se")
+        for model in ("hfl", "se", "best", "fast")
     }
-    for size in ((481, 321), (1500, 1000), (6000, 4000)):
-        report("2 photos, {}x{}".format(*size), side_by_side(ours, photos(*size, count=2), 1))
-        print(f"  Peak memory of this process so far: {peak_memory()}")
     # The 13 convolutions alone. Their speed does not depend on the weights, so none are loaded.
     plain = torch.inference_mode()(torchvision.models.vgg16().features[:30].eval().forward)
     upsampled = torch.rand(1, 3, 1100, 1100)

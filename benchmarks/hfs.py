@@ -14,15 +14,12 @@ def main() -> None:
     calls = {
         "cv2.hfs": lambda image: engine(*image.shape[:2]).performSegmentCpu(image, False),
         "hflhfs.segment": partial(hflhfs.segment, device="cpu"),
+        "hflhfs.segment, fast": partial(hflhfs.segment, model="fast", device="cpu"),
     }
     whole = {"hflhfs.segment, not shrunk": partial(hflhfs.segment, device="cpu", working_pixels=10**8)}
     for size, count, repeats in (((160, 120), 7, 9), ((481, 321), 7, 9), ((1500, 1000), 3, 3)):
         chosen = calls | whole if size[0] > 1000 else calls
         report("{} photos, {}x{}".format(count, *size), side_by_side(chosen, photos(*size)[:count], repeats))
-    report(
-        "3 photos, 6000x4000",
-        side_by_side({"hflhfs.segment": calls["hflhfs.segment"]}, photos(6000, 4000)[:3]),
-    )
     batch = photos(481, 321) * 30
     seconds = side_by_side({"hflhfs.segment_batch": partial(hflhfs.segment_batch, device="cpu")}, [batch])
     report(

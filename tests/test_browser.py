@@ -1,4 +1,4 @@
-"""`hflhfs lab` in a real browser: the widgets must answer a slider, a click and an upload."""
+"""`hflhfs lab` in a real browser: the widgets must answer a slider, a click, an upload and a drag."""
 
 import os
 import secrets
@@ -22,6 +22,14 @@ def draw(image, row, column, radius):
     return {"marked": marked, "photo": image}, f"point {row // 10} {column // 10} in {image.shape}"
 
 explore_point(draw, (200, 200), radius=(1, 20), image=choose_photo(side=200))
+"""
+DRAG = """
+from hflhfs import datasets
+from hflhfs.display import draw_boxes, explore_box
+
+photo = datasets.photo(side=200)
+draw = lambda box: (draw_boxes(photo, box), f"box {[side // 10 for side in box]}")
+explore_box(draw, (200, 200), (0, 0, 9, 9))
 """
 
 
@@ -56,21 +64,29 @@ def lab(tmp_path, monkeypatch, cache):
 def test_widgets_answer_in_jupyterlab(lab, write_notebook, tmp_path):
     from playwright.sync_api import expect, sync_playwright
 
-    notebook = write_notebook(LESSON)
+    notebook = write_notebook(DRAG, LESSON)
     Image.new("RGB", (3000, 1500), "teal").save(tmp_path / "mine.bmp")  # Over Jupyter's default 10 MB.
     (tmp_path / "broken.png").write_text("words")
     expect.set_options(timeout=90_000)
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=CHROMIUM).new_page(
-            viewport={"width": 1300, "height": 1000}
+            viewport={"width": 1300, "height": 1600}
         )
         page.set_default_timeout(90_000)
         page.goto(lab.format(f"lab/tree/{notebook.name}"))
         expect(page.get_by_text("| Idle")).to_be_visible()
         page.get_by_role("menuitem", name="Run", exact=True).click()
         page.locator('.lm-Menu-item[data-command="runmenu:run-all"]').click()
-        picture, output = page.locator("img.widget-image").first, page.locator(".jp-OutputArea").last
+        picture, output = page.locator("img.widget-image").nth(1), page.locator(".jp-OutputArea").last
         expect(output).to_contain_text("point 9 9 in (200, 200, 3)")
+
+        corner = page.locator("img.widget-image").first.bounding_box()
+        page.mouse.move(corner["x"] + 155, corner["y"] + 35)
+        page.mouse.down()
+        for x, y, answer in ((45, 125, "box [4, 3, 15, 12]"), (185, 95, "box [15, 3, 18, 9]")):
+            page.mouse.move(corner["x"] + x, corner["y"] + y, steps=5)
+            expect(page.locator(".jp-Notebook")).to_contain_text(answer)  # while the button is still down
+        page.mouse.up()
 
         before, source = picture.screenshot(), picture.get_attribute("src")
         page.locator(".widget-slider", has_text="radius").locator(".noUi-handle").press("End")

@@ -32,7 +32,7 @@ def test_opencv_reads_our_orientations_as_we_mean_them():
     """Only then does it link the pieces of a straight side, and mark down the boxes that cut through it."""
     _, lines, _ = tilted(30)
     normals = hfl.edge_normals(torch.tensor(lines)).numpy()
-    assert np.degrees(np.median(normals[55:65][lines[55:65] > 0][::2])) == pytest.approx(30, abs=8)
+    assert np.degrees(np.median(normals[lines > 0])) == pytest.approx(90 + 30, abs=8)  # the long sides
     ours, turned, mirrored = (
         cv2.ximgproc.createEdgeBoxes().getBoundingBoxes(lines, each % np.pi)[1].ravel()[2:6].sum()
         for each in (normals, normals + np.pi / 2, -normals)

@@ -44,9 +44,12 @@ def test_eigenvectors_move_an_outline_that_colour_cannot_see():
     beliefs = np.zeros((21, 40, 60), np.float32)
     beliefs[7] = np.interp(np.arange(60), [10, 60], [0.9, 0.1])
     beliefs[0] = 1 - beliefs[7]
-    call = {"image": image, "probabilities": beliefs}
-    assert (hflhfs.semantic_segmentation(**call, crf=None)[20] == 7).sum() >= 35
-    assert (hflhfs.semantic_segmentation(**call, boundary_map=lines)[20] == 7).sum() in (29, 30)
+    settings = applications.CrfSettings(0, 3, 0, 30, 6, spectral_weight=5, spectral_sigma=0.5)
+    blank, guided = (
+        hflhfs.semantic_segmentation(image, probabilities=beliefs, boundary_map=each, crf=settings)[20] == 7
+        for each in (0 * lines, lines)
+    )
+    assert blank.sum() >= 32 and guided.sum() in (29, 30)
 
 
 def test_the_shipped_head_finds_the_person_and_the_cat():

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import hflhfs
-from hflhfs import hfl, hfs, storage
+from hflhfs import applications, hfl, hfs, modern, storage
 
 VERSION_1 = Path(__file__).parent / "fixtures" / "format-1"
 
@@ -20,6 +20,26 @@ def test_version_1_files_still_give_their_results(name, call):
         result = call(stored["image"], name, weights=VERSION_1 / f"{name}.npz", **options)
         assert stored[name].max() > 0.2
         assert np.mean(np.abs(result - stored[name]) > 0.05) < 0.002
+
+
+READERS = {
+    "fast": lambda image, path: modern.Fast.load(path).predict(hfl.as_tensor(image)),
+    "best": lambda image, path: modern.Best.load(path).predict(hfl.as_tensor(image)),
+    "classes": lambda image, path: applications.class_probabilities(image, weights=path)[:4],
+    "bing": lambda image, path: applications.Bing.load(path).windows(image)[1][:50],
+    "saliency": lambda image, path: hflhfs.saliency(image, model="egb", weights=path),
+}
+
+
+@pytest.mark.parametrize("name", READERS)
+def test_version_1_files_of_the_later_kinds_still_give_their_results(name):
+    """Never regenerate these either. The tolerance allows for machines that compute in half precision."""
+    with np.load(VERSION_1 / "later-results.npz") as stored:
+        result, expected = (
+            READERS[name](stored["image"], VERSION_1 / f"{name}.npz"),
+            stored[name].astype(float),
+        )
+    assert np.abs(result - expected).mean() < 0.1 * expected.std()
 
 
 def test_a_rewritten_file_is_read_again(tmp_path):

@@ -1,6 +1,7 @@
 """Boxes that may hold objects: EdgeBoxes on boundaries (HFL 4.3), or BING snapped to regions (HFS 4.2)."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from .. import api
 from ..images import FilePath, ImageLike, as_boundary_map, as_rgb
 from ..resizing import shrink, working_shape
+from ..storage import Stored
 from ..threads import parallel_map
 from .bing import Bing
 from .mtse import refine_boxes
@@ -43,7 +45,7 @@ def proposals(
     *,
     model: str | None = None,
     device: str = "auto",
-    weights: object = None,
+    weights: Stored | FilePath | None = None,
     boundary_map: FilePath | np.ndarray | None = None,
     scale: float | None = None,
     working_pixels: float = BOX_PIXELS,
@@ -81,7 +83,7 @@ def _bing_mtse(
     image: np.ndarray, count: int, model: str, scale: float | None, device: str, bing: Bing
 ) -> Boxes:
     scale = MTSE_SCALES.get(model, 1) if scale is None else scale
-    jobs = [lambda: regions(image, model, scale, device), lambda: bing.windows(image)]
+    jobs: list[Any] = [lambda: regions(image, model, scale, device), lambda: bing.windows(image)]
     labels, (boxes, scores) = parallel_map(lambda job: job(), jobs)
     found = len(boxes) * (min(labels.shape) >= _LEAST_SIDE and labels.any())
     return refine_boxes(boxes[:found], scores[:found], labels, count)

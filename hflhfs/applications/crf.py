@@ -1,6 +1,7 @@
 """The dense CRF (Krähenbühl and Koltun 2011), with HFL's eigenvectors as a third term."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -53,6 +54,7 @@ def dense_crf(
     image, settings = as_rgb(image), settings or CrfSettings()
     probabilities = as_probabilities(probabilities, image.shape, classes=None)
     device = devices.resolve(device, "torch")
+    weight: Any
     terms = []
     for weight, blur in _kernels(image, eigenvectors, settings, device):
         # Each pixel's message is divided by the root of its own and the sender's total link.

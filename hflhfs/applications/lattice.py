@@ -25,7 +25,7 @@ def gaussian_filter(features: np.ndarray, device: str = "cpu") -> Product:
     in_bands(_link, depth + 1, axes * (depth + 1) - axes.sum(), slots, known, beside)
 
     reading = equal_rows(shares, corners, len(known))
-    taps = np.tile(np.float32([0.5, 1, 0.5]), (len(known), 1))
+    taps = np.tile(np.float32([0.5, 1, 0.5]), (len(known), 1))  # type: ignore[arg-type]
     matrices = [reading.T.tocsr(), *(equal_rows(taps, each, len(known)) for each in beside), reading]
     steps = [product(matrix, device) for matrix in matrices]
 

@@ -1,5 +1,7 @@
 """MTSE (Chen et al. 2015): snap rough boxes to the regions, since objects are made of whole regions."""
 
+from typing import Any
+
 import numpy as np
 
 from ..jit import POSITIVE, kernel, shared
@@ -36,7 +38,7 @@ def _area(box: tuple) -> float:
 
 
 @shared
-def _overlap(one: tuple, other: tuple) -> float:
+def _overlap(one: tuple, other: tuple) -> Any:
     across = max(min(one[2], other[2]) - max(one[0], other[0]), np.float32(0))
     return across * max(min(one[3], other[3]) - max(one[1], other[1]), np.float32(0))
 
@@ -126,7 +128,7 @@ def _suppress(boxes: np.ndarray, order: np.ndarray, most_overlap: float, count: 
 
 def snap_box(box: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """(5, 4): one box aligned to the regions, then expanded at each straddling threshold, tightest first."""
-    box, (height, width) = np.float32(box), labels.shape
+    box, (height, width) = np.array(box, np.float32), labels.shape
     if not (0 <= box[0] < box[2] <= width and 0 <= box[1] < box[3] <= height):
         raise ValueError(f"A box is x0, y0, x1, y1 within the image's {width}x{height}, not {box.tolist()}.")
     return _snap_all(box[None], segment_boxes(labels))[0].astype(np.int32)
@@ -138,7 +140,7 @@ def refine_boxes(
     """Snap scored boxes to (H, W) `labels`. Keeps the best `count` that overlap by at most `most_overlap`."""
     boxes = boxes.astype(np.float32)
     versions = np.concatenate([_snap_all(boxes, segment_boxes(labels)), boxes[:, None]], 1)
-    worth = (scores[:, None] * np.float32(WORTH)).ravel()
+    worth = (scores[:, None] * np.array(WORTH, np.float32)).ravel()
     order = np.argsort(-worth)
     chosen = _suppress(versions.reshape(-1, 4), order, most_overlap, min(count, len(order)))
     return versions.reshape(-1, 4)[chosen].astype(np.int32), worth[chosen]

@@ -6,6 +6,7 @@ import tempfile
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from ..files import data_folder
 
@@ -26,7 +27,7 @@ def ensure_folder(name: str, archives: Mapping[str, str | None], inside: str | N
             pooch.retrieve(url, archives[url], file.name, root, progressbar=True)
         with tempfile.TemporaryDirectory(".partial", dir=root) as scratch:
             for file in files.values():
-                options = {} if file.suffix == ".zip" else {"filter": "data"}
+                options: dict[str, Any] = {} if file.suffix == ".zip" else {"filter": "data"}
                 shutil.unpack_archive(file, Path(scratch, "all"), **options)
             (root / name).parent.mkdir(exist_ok=True)
             Path(scratch, "all", name if inside is None else inside).rename(root / name)

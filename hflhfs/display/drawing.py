@@ -1,5 +1,7 @@
 """Results drawn as (H, W, 3) uint8 RGB pictures, quickly enough for a slider."""
 
+from typing import Any
+
 import numpy as np
 from PIL import Image, ImageColor, ImageDraw
 
@@ -69,13 +71,13 @@ def draw_classes(image: ImageLike, classes: np.ndarray) -> np.ndarray:
 
 def draw_class_lines(maps: np.ndarray, threshold: float = 0.1) -> np.ndarray:
     """(20, H, W) semantic boundaries above `threshold`, in their classes' colours on black."""
-    present = np.flatnonzero(maps.max((1, 2)) > threshold)
+    present = np.flatnonzero(maps.max((1, 2)) > threshold).tolist()
     picture = np.zeros((*maps.shape[1:], 3), np.uint8)
     for index in present:
         thick = np.maximum.reduce([maps[index], np.roll(maps[index], 1, 0), np.roll(maps[index], 1, 1)])
         ink = (thick * (thick > threshold))[..., None] ** 0.5 * _rgb(_class_colour(index + 1))
         np.maximum(picture, ink.astype(np.uint8), out=picture)
-    return _with_key(picture, (present + 1).tolist())
+    return _with_key(picture, [index + 1 for index in present])
 
 
 def draw_heat(values: np.ndarray, colours: str = "cividis") -> np.ndarray:
@@ -100,7 +102,7 @@ def _class_colour(number: int) -> str:
 def _with_key(picture: np.ndarray, numbers: list[int]) -> np.ndarray:
     canvas = Image.fromarray(picture)
     for line, number in enumerate(numbers):
-        style = {"font_size": 14, "stroke_width": 2, "stroke_fill": "black"}
+        style: dict[str, Any] = {"font_size": 14, "stroke_width": 2, "stroke_fill": "black"}
         ImageDraw.Draw(canvas).text(
             (4, 2 + 16 * line), CLASSES[number], COLOURS[_class_colour(number)], **style
         )

@@ -59,6 +59,7 @@ def hiera_layers(planes: torch.Tensor, layers: Sequence[int]) -> list[torch.Tens
 def _network(name: str, device: str) -> Any:
     import timm
 
+    options: dict[str, Any]
     if name == "dino":
         architecture, options = "vit_small_patch14_dinov2", {"dynamic_img_size": True}
         repository, prefix = "timm/vit_small_patch14_dinov2.lvd142m", ""

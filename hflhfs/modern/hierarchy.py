@@ -56,7 +56,7 @@ class Hierarchy:
         Asked for more regions than the finest cut has, it gives that cut.
         """
         if regions is None:
-            merges = np.count_nonzero(self.heights <= self.height_of(1 if scale is None else scale))
+            merges = int(np.sum(self.heights <= self.height_of(1 if scale is None else scale)))
         elif scale is not None:
             raise ValueError("Pass scale or regions, not both.")
         elif isinstance(regions, int | np.integer) and regions >= 1:

@@ -27,7 +27,7 @@ class Decoder(nn.Module):
             nn.Sequential(*(Residual(width) for _ in range(depth))) for width, depth in zip(widths, depths)
         )
         self.head = nn.Conv2d(widths[0], 2 * 4, 1)
-        self.head.bias.data.fill_(-3)  # Boundaries are rare.
+        self.head.bias.data.fill_(-3)  # type: ignore[union-attr]  # Boundaries are rare.
 
     def forward(self, *levels: torch.Tensor) -> torch.Tensor:
         maps = self.blocks[-1](self.entries[-1](levels[-1]).relu())

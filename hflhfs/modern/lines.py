@@ -19,5 +19,7 @@ def thin_lines(logits: np.ndarray, place_share: float = 0.2, contour_share: floa
     corners = [cv2.blur(each, (2, 2), anchor=(0, 0), borderType=cv2.BORDER_REPLICATE) for each in logits]
     place, agreement = torch.from_numpy(np.array(corners)).sigmoid()
     contours = torch.from_numpy(cv2.dilate(build_hierarchy(logits).contours, np.ones((3, 3), np.uint8)))
-    lines = suppress(place, 1.0, 1).sign() * agreement.lerp(place, place_share).lerp(contours, contour_share)
+    # Agreement is wide, so a ripple of the first map beside a line would borrow that line's strength.
+    ridges = suppress(place, 1.0, 1) > 0.1 * agreement
+    lines = ridges * agreement.lerp(place, place_share).lerp(contours, contour_share)
     return (lines * (lines >= _FAINTEST)).numpy()

@@ -77,7 +77,7 @@ class Best(DenseModel):
     """A small decoder on frozen Hiera and DINOv2 features."""
 
     kind: ClassVar[str] = "best"
-    build = staticmethod(feature_decoder)
+    build = staticmethod(feature_decoder)  # type: ignore[assignment]
 
     @staticmethod
     def inputs(planes: torch.Tensor) -> list[torch.Tensor]:
@@ -88,7 +88,7 @@ class Fast(DenseModel):
     """A small U-Net that has learned from `Best`."""
 
     kind: ClassVar[str] = "fast"
-    build = staticmethod(UNet)
+    build = staticmethod(UNet)  # type: ignore[assignment]
 
     @staticmethod
     def inputs(planes: torch.Tensor) -> list[torch.Tensor]:
