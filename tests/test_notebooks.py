@@ -6,6 +6,7 @@ import pytest
 
 from hflhfs.course.notebooks import execute, find_notebooks
 from hflhfs.course.records import with_tables
+from hflhfs.files import data_folder
 
 pytestmark = pytest.mark.usefixtures("cache")
 QUICK = os.environ.get("HFLHFS_QUICK", "").replace(",", " ").split()
@@ -14,9 +15,11 @@ RUNS += [(path, "quick") for path in find_notebooks(QUICK) if QUICK]
 
 
 @pytest.mark.parametrize(("notebook", "size"), RUNS, ids=lambda value: getattr(value, "stem", value))
-def test_notebook_runs_without_warnings(notebook, size, tmp_path, request):
+def test_notebook_runs_without_warnings(notebook, size, tmp_path):
     if size == "quick":
-        request.getfixturevalue("bsds_root")
+        folder = "BSR" if notebook.name < "07" else "ECSSD" if notebook.name.startswith("11") else "VOCdevkit"
+        if not (data_folder() / folder).is_dir():
+            pytest.skip(f"{folder} is absent from HFLHFS_DATA, and tests never download a data set")
     executed = execute(notebook, tmp_path / notebook.name, size)
     outputs = [output for cell in executed.cells for output in cell.get("outputs", ())]
     warnings = [o.text for o in outputs if o.get("name") == "stderr" and "Warning: " in o.text]
