@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageColor, ImageDraw
 
-from ..datasets import CLASSES
 from ..images import ImageLike, as_boundary_map, as_rgb
 from .style import COLOURS
 
@@ -61,7 +60,7 @@ def draw_boxes(image: ImageLike, boxes: np.ndarray, colour: str = "yellow", widt
 
 def draw_classes(image: ImageLike, classes: np.ndarray) -> np.ndarray:
     """Tint a grey copy of `image` by its (H, W) VOC `classes`, and name each in a corner."""
-    present = [number for number in np.unique(classes).tolist() if 0 < number < len(CLASSES)]
+    present = [number for number in np.unique(classes).tolist() if 0 < number <= 20]
     grey = np.array(Image.fromarray(as_rgb(image)).convert("L"))[..., None]
     picture = (grey // 2).repeat(3, 2)
     for number in present:
@@ -100,6 +99,8 @@ def _class_colour(number: int) -> str:
 
 
 def _with_key(picture: np.ndarray, numbers: list[int]) -> np.ndarray:
+    from ..datasets import CLASSES  # Here, so that the commands need not load the data sets' libraries.
+
     canvas = Image.fromarray(picture)
     for line, number in enumerate(numbers):
         style: dict[str, Any] = {"font_size": 14, "stroke_width": 2, "stroke_fill": "black"}
