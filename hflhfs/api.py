@@ -64,9 +64,10 @@ def boundaries(
 
     planes = hfl.as_tensor(image, device, working_pixels)
     if model in DENSE_MODELS:
-        from .modern import MODELS, thin_lines
+        from .modern import MODELS, thin_lines, varied
 
         lines = planes.new_tensor(thin_lines(MODELS[model].load(weights).predict(planes)))
+        lines *= varied(planes)  # The padding leaves faint specks in a flat image's corners.
     elif model == "se":
         lines = hfl.structured_edges(planes, hfl.Forest.load(weights))
     else:

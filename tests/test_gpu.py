@@ -168,3 +168,14 @@ def test_the_crf_agrees_with_the_cpus(photos):
     vectors = hflhfs.eigenvectors(hflhfs.boundaries(photos[2], "se"))
     ours, theirs = (applications.dense_crf(photos[2], beliefs, vectors, device=on) for on in ("cuda", "cpu"))
     assert np.mean(ours.argmax(0) == theirs.argmax(0)) > 0.999
+
+
+def test_fast_agrees_with_the_cpu_and_answers_in_kind(photos):
+    ours, theirs = (hflhfs.boundaries(photos[2], "fast", device=on) for on in ("cuda", "cpu"))
+    assert np.mean(np.abs(ours - theirs) > 0.05) < 0.01
+    labels = hflhfs.segment(torch.tensor(photos[2]).cuda(), "fast")
+    expected = hflhfs.segment(photos[2], "fast", device="cpu")
+    assert (
+        labels.is_cuda
+        and hflhfs.evaluation.compare_regions([labels.cpu().numpy()], expected[None]).pri[0] > 0.98
+    )

@@ -16,7 +16,7 @@ from .mtse import refine_boxes
 from .region_models import regions
 
 BOX_PIXELS = 512 * 512
-MTSE_SCALES = {"hfs": 0.2, "hfs-enhanced": 0.03, "fast": 0.03, "best": 0.03, "egb": 1.0}
+MTSE_SCALES = {"hfs": 0.2, "hfs-enhanced": 0.125, "fast": 0.8, "best": 0.8, "egb": 1.0}
 _LEAST_SIDE = 16
 
 Boxes = tuple[np.ndarray, np.ndarray]

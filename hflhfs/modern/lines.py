@@ -23,3 +23,10 @@ def thin_lines(logits: np.ndarray, place_share: float = 0.2, contour_share: floa
     ridges = suppress(place, 1.0, 1) > 0.1 * agreement
     lines = ridges * agreement.lerp(place, place_share).lerp(contours, contour_share)
     return (lines * (lines >= _FAINTEST)).numpy()
+
+
+def varied(planes: torch.Tensor) -> torch.Tensor:
+    """(H, W) bool: where a (3, H, W) image is not one flat colour for 7 pixels around."""
+    window = np.ones((15, 15), np.uint8)
+    ranges = [cv2.morphologyEx(plane, cv2.MORPH_GRADIENT, window) for plane in planes.cpu().numpy()]
+    return planes.new_tensor(np.maximum.reduce(ranges)) > 1e-3

@@ -64,17 +64,18 @@ def train_best(
     return _fit(start or Best.fresh(*layout), draw, steps, 6e-4 if start else 6e-3, decay=0.3)
 
 
-def train_fast(views: Sequence[View], steps: int = 14_000, start: Fast | None = None) -> Fast:
+def train_fast(views: Sequence[View], steps: int = 9000, start: Fast | None = None) -> Fast:
     """Fit the U-Net to `fast_view`s, mirrored, turned and tinted: afresh, or gently from `start`."""
 
     def draw(random: np.random.Generator) -> View:
-        batch = _crops(views, 6, 160, 1, random)
+        batch = _crops(views, 4, 160, 1, random)
         batch = [each.flip(3) for each in batch] if random.random() < 0.5 else batch
         batch = [each.transpose(2, 3) for each in batch] if random.random() < 0.2 else batch
-        gain, tint = (batch[0].new_tensor(random.normal(0, 0.1, (6, c, 1, 1))) for c in (1, 3))
+        gain, tint = (batch[0].new_tensor(random.normal(0, 0.1, (4, c, 1, 1))) for c in (1, 3))
         return [batch[0] * gain.exp() + tint, batch[1]]
 
-    return _fit(start or Fast.fresh(*FAST_LAYOUT), draw, steps, 5e-4 if start else 5e-3, decay=0.08)
+    # No layer normalises, so the decay must hold each one's gain near 1. With a weak one, the network dies.
+    return _fit(start or Fast.fresh(*FAST_LAYOUT), draw, steps, 3e-4 if start else 2e-3, decay=0.5)
 
 
 def boundary_loss(logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
