@@ -11,6 +11,8 @@ from hflhfs.images import as_boundary_map, as_rgb, read_image
 
 RGB = np.random.default_rng(0).integers(0, 256, (7, 9, 3), np.uint8)
 GREY = RGB[..., :1].repeat(3, axis=2)
+PALETTE = Image.fromarray(np.arange(63, dtype=np.uint8).reshape(7, 9))
+PALETTE.putpalette(RGB.tobytes())
 DEEP = RGB[..., 0].astype(np.uint16) * 257
 STORED_AS = {
     1: RGB,
@@ -40,7 +42,7 @@ def test_every_exif_orientation_comes_out_upright(orientation, suffix, tmp_path)
     [
         ("grey.png", Image.fromarray(RGB[..., 0]), GREY),
         ("grey-alpha.png", Image.fromarray(RGB[..., :2]), GREY),
-        ("palette.png", Image.fromarray(RGB).quantize(), RGB),
+        ("palette.png", PALETTE, RGB),
         ("alpha.png", Image.fromarray(RGB).convert("RGBA"), RGB),
         ("print.tif", Image.fromarray(RGB).convert("CMYK"), RGB),
         ("deep.png", Image.fromarray(DEEP), GREY),

@@ -80,7 +80,7 @@ def build_hierarchy(logits: np.ndarray, rule: MergeRule | None = None) -> Hierar
     basins = watershed(np.maximum(logits[0], np.float32(_FLOOR)))
     strengths = np.zeros((2, height + 2 * MARGIN, width + 2 * MARGIN), np.uint8)
     for plane, target in zip(logits, strengths):
-        target[:height, :width] = cv2.divide(255.0, cv2.exp(-plane) + 1, dtype=cv2.CV_8U)
+        target[:height, :width] = cv2.convertScaleAbs(255 / (cv2.exp(-plane) + 1))
     no_colours = np.zeros((3, strengths[0].size), np.uint8)
     links = graph.build(basins, no_colours, strengths.reshape(2, -1))
     return Hierarchy(basins, *merge_greedily(links, *map(float, rule or MergeRule())))
