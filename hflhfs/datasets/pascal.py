@@ -44,11 +44,10 @@ def voc(
         raise ValueError('The truth of VOC2012 test is not public. Use "val".')
     root = ensure_folder(f"VOCdevkit/{name}", ARCHIVES[name])
     few = year == 2007 and subset == "published"
+    listing = "Segmentation" if few or task == "segmentation" else "Main"
+    names = (root / "ImageSets" / listing / f"{split}.txt").read_text().split()
     if few and (task, split) == ("boxes", "test"):
-        names = published_names("voc2007-boxes-test")
-    else:
-        listing = "Segmentation" if few or task == "segmentation" else "Main"
-        names = (root / "ImageSets" / listing / f"{split}.txt").read_text().split()
+        names = sorted(names + published_names("voc2007-extra-boxes"))
     return [
         Scene(
             each,
