@@ -198,4 +198,12 @@ def paint(labels: Array, width: int, factor: int, owners: Array, result: Array) 
     n = cuda.blockIdx.y
     for at in range(cuda.grid(1), result.shape[1] * result.shape[2], cuda.gridsize(1)):
         y, x = at // result.shape[2], at % result.shape[2]
-        result[n, y, x] = owners[n, labels[n, y // factor * width + x // factor]]
+        above, below, down = pixels.between(y, factor, labels.shape[1] // width)
+        left, right, across = pixels.between(x, factor, width)
+        corners = (
+            owners[n, labels[n, above * width + left]],
+            owners[n, labels[n, above * width + right]],
+            owners[n, labels[n, below * width + left]],
+            owners[n, labels[n, below * width + right]],
+        )
+        result[n, y, x] = pixels.vote(corners, down, across, 2 * factor)

@@ -13,6 +13,9 @@ from .graph import Graph, contract
 COMPACTNESS = 24.0
 """The authors use about 8, which in textured areas leaves ragged superpixels in many pieces."""
 
+FAMILIAR_PIXELS = 190_000
+"""On a larger image the least areas grow in proportion, so that it gets no more regions than a small copy."""
+
 _STEPS = 2**14  # distances are sorted in steps of 1/16,384, between -16 and 16
 _DISTANCE_BITS = 19
 
@@ -67,7 +70,9 @@ class Merger(Stored):
         """(levels, K) int32: the region that each superpixel belongs to after each level."""
         if self.needs_costly_sums and graph.regions.shape[1] == 4:
             raise ValueError("These weights use histograms or variances: build the graph with costly=True.")
-        return merge_levels(graph, self.weights, *self.settings(scale))
+        thresholds, areas = self.settings(scale)
+        growth = max(graph.regions[:, 0].sum() / FAMILIAR_PIXELS, 1)
+        return merge_levels(graph, self.weights, thresholds, areas * growth)
 
 
 @kernel

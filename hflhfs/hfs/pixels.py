@@ -55,6 +55,30 @@ def block_mean(image: np.ndarray, y: int, x: int, channel: int, factor: int, dep
 
 
 @shared
+def between(at: int, factor: int, length: int) -> tuple:
+    """The two working pixels around a full-size one on an axis, and the second's share of `2 * factor`."""
+    doubled = 2 * at + 1 + factor
+    after = doubled // (2 * factor)
+    return max(after - 1, 0), min(after, length - 1), doubled - after * 2 * factor
+
+
+@shared
+def vote(corners: tuple, down: int, across: int, whole: int) -> int:
+    """Of a 2x2 block's labels, the one with the most bilinear weight: it rounds an outline's steps off."""
+    up, back = whole - down, whole - across
+    weights = (up * back, up * across, down * back, down * across)
+    winner, most = corners[0], -1
+    for one in range(4):
+        total = 0
+        for other in range(4):
+            total += weights[other] * (corners[other] == corners[one])
+        total = total * 4 * whole * whole + weights[one]  # A tie goes to the nearer corner.
+        if total > most:
+            winner, most = corners[one], total
+    return winner
+
+
+@shared
 def smooth(plane: np.ndarray, at: int, step: int) -> np.int64:
     """Five values, `step` apart, weighted 1 4 6 4 1: a Gaussian of sigma 1."""
     ends = np.int64(plane[at]) + np.int64(plane[at + 4 * step])

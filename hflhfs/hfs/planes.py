@@ -3,7 +3,19 @@
 import numpy as np
 
 from ..jit import POSITIVE, kernel
-from .pixels import LIGHT, MARGIN, ROOTS, block_mean, disc_maximum, gradient, ridge, smooth, to_lab
+from .pixels import (
+    LIGHT,
+    MARGIN,
+    ROOTS,
+    between,
+    block_mean,
+    disc_maximum,
+    gradient,
+    ridge,
+    smooth,
+    to_lab,
+    vote,
+)
 
 
 @kernel
@@ -23,15 +35,33 @@ def shrink_rows(start: int, stop: int, image: np.ndarray, factor: int, small: np
 
 
 @kernel
-def paint_rows(
-    start: int, stop: int, labels: np.ndarray, factor: int, owners: np.ndarray, result: np.ndarray
-) -> None:
-    """Fill rows of `result` with the owners of `labels`, enlarged by `factor`."""
+def paint_rows(start: int, stop: int, labels: np.ndarray, owners: np.ndarray, result: np.ndarray) -> None:
+    """Fill rows of `result` with the owners of `labels`."""
+    for y in range(start, stop):
+        source, target = labels[y], result[y]
+        for x in range(len(target)):
+            target[x] = owners[source[x] & POSITIVE]
+
+
+@kernel
+def enlarge_rows(start: int, stop: int, labels: np.ndarray, factor: int, result: np.ndarray) -> None:
+    """Fill rows of `result` with `labels`, enlarged by `factor`. Each region stays in one piece."""
+    height, width = labels.shape
     columns = (np.arange(result.shape[1]) // factor).astype(np.uint32)
     for y in range(start, stop):
         source, target = labels[y // factor], result[y]
         for x in range(len(target)):
-            target[x] = owners[source[columns[x] if factor > 1 else x] & POSITIVE]
+            target[x] = source[columns[x]]
+        above, below, down = between(y, factor, height)
+        upper, lower = labels[above], labels[below]
+        for left in range(width - 1):  # Only the few blocks in which an outline turns need a vote.
+            corners = (upper[left], upper[left + 1], lower[left], lower[left + 1])
+            if ((corners[0] != corners[1]) | (corners[2] != corners[3])) & (
+                (corners[0] != corners[2]) | (corners[1] != corners[3])
+            ):
+                first = left * factor + factor // 2
+                for x in range(first, min(first + factor, len(target))):
+                    target[x] = vote(corners, down, between(x, factor, width)[2], 2 * factor)
 
 
 @kernel

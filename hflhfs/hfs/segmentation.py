@@ -119,14 +119,16 @@ def segment(
     image: np.ndarray, boundary_map: np.ndarray | None, merger: Merger, scale: float, working_pixels: float
 ) -> np.ndarray:
     """(H, W) int32 labels for an (H, W, 3) uint8 image, with a float32 map if the weights need one."""
-    result = np.empty(image.shape[:2], np.int32)
-    factor = shrink_factor(image.shape, working_pixels)
+    shape, factor = image.shape[:2], shrink_factor(image.shape, working_pixels)
     if factor > 1:
         small = np.empty((*(-(-length // factor) for length in image.shape[:2]), 3), np.uint8)
         in_bands(planes.shrink_rows, len(small), image, factor, small)
         image = small
     strength = None if boundary_map is None else strength_plane(boundary_map, factor)
     labels, graph = _cut(image, merger.step, merger.compactness, strength, merger.needs_costly_sums)
-    owners = merger.merge(graph, scale)[-1]
-    in_bands(planes.paint_rows, len(result), labels, factor, owners, result, least=500)
+    in_bands(planes.paint_rows, len(labels), labels, merger.merge(graph, scale)[-1], labels, least=500)
+    if factor == 1:
+        return labels
+    result = np.empty(shape, np.int32)
+    in_bands(planes.enlarge_rows, len(result), labels, factor, result, least=250)
     return result

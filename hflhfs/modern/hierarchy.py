@@ -65,7 +65,7 @@ class Hierarchy:
             raise ValueError(f"regions must be a whole number, at least 1, not {regions}.")
         labels = np.empty_like(self.basins)
         owners = owners_after(self.pairs, merges)
-        in_bands(planes.paint_rows, len(labels), self.basins, 1, owners, labels, least=500)
+        in_bands(planes.paint_rows, len(labels), self.basins, owners, labels, least=500)
         return labels
 
     @cached_property
