@@ -3,8 +3,9 @@
 Names load on first use, so that importing the package does not import torch, numba or matplotlib.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+import lazy_loader
 
 if TYPE_CHECKING:
     from .api import boundaries, hierarchy, segment, segment_batch
@@ -29,21 +30,19 @@ __all__ = [
     "train",
 ]
 
-_HOMES = {
-    "read_image": "images",
-    "train": "training",
-    **dict.fromkeys(("boundaries", "hierarchy", "segment", "segment_batch"), "api"),
-}
-_MODULES = ("applications", "course", "datasets", "devices", "display", "evaluation", "hfl", "hfs", "modern")
-
-
-def __getattr__(name: str) -> Any:
-    if name in _MODULES:
-        return import_module(f".{name}", __name__)
-    if name in __all__:
-        return getattr(import_module(f".{_HOMES.get(name, 'applications')}", __name__), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-
-
-def __dir__() -> list[str]:
-    return sorted([*__all__, *_MODULES])
+__getattr__, __dir__, _ = lazy_loader.attach(
+    __name__,
+    ["applications", "course", "datasets", "devices", "display", "evaluation", "hfl", "hfs", "modern"],
+    {
+        "api": ["boundaries", "hierarchy", "segment", "segment_batch"],
+        "applications": [
+            "eigenvectors",
+            "proposals",
+            "saliency",
+            "semantic_boundaries",
+            "semantic_segmentation",
+        ],
+        "images": ["read_image"],
+        "training": ["train"],
+    },
+)

@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -29,6 +30,7 @@ WORKING_PIXELS = {
     "fast": 200_000,
     "best": 200_000,
 }
+_TREE_PIXELS = 2_000_000
 _NO_MAP = 'Only model="hfs-enhanced" uses a boundary_map. Choose that model, or leave the map out.'
 
 
@@ -64,10 +66,10 @@ def boundaries(
 
     planes = hfl.as_tensor(image, device, working_pixels)
     if model in DENSE_MODELS:
-        from .modern import MODELS, thin_lines, varied
+        from .modern import thin_lines
 
-        lines = planes.new_tensor(thin_lines(MODELS[model].load(weights).predict(planes)))
-        lines *= varied(planes)  # The padding leaves faint specks in a flat image's corners.
+        logits, tree = _maps_and_tree(image, planes, model, weights)
+        lines = planes.new_tensor(thin_lines(logits, tree=tree))
     elif model == "se":
         lines = hfl.structured_edges(planes, hfl.Forest.load(weights))
     else:
@@ -94,11 +96,26 @@ def hierarchy(
     working_pixels = _check_options(model, DENSE_MODELS, working_pixels)
     image = _checked(image)
     device = _resolve(device, "torch", _edges_agree, [image])
-    from . import hfl, modern
+    from . import hfl
+    from .hfs.segmentation import enlarge_labels, shrink_factor
 
     planes = hfl.as_tensor(image, device, working_pixels)
-    # Enlarging the maps, not the labels, keeps a large photo's outlines smooth.
-    return modern.build_hierarchy(modern.MODELS[model].load(weights).predict(planes, image.shape[:2]))
+    # Enlarging the maps keeps a large photo's outlines smooth. Past a point, enlarging the labels will do.
+    shape = image.shape[:2]
+    factor = min(shrink_factor(shape, max(_TREE_PIXELS, working_pixels)), *shape)
+    tree = _maps_and_tree(image, planes, model, weights, (shape[0] // factor, shape[1] // factor))[1]
+    return replace(tree, basins=enlarge_labels(tree.basins, factor, shape))
+
+
+def _maps_and_tree(
+    image: Any, planes: Any, model: str, weights: Any, shape: tuple[int, ...] | None = None
+) -> "tuple[np.ndarray, Hierarchy]":
+    from .modern import MODELS, RULES, build_hierarchy
+
+    logits = MODELS[model].load(weights).predict(planes, shape)
+    if devices.on_gpu(image):
+        image = (255 * planes + 0.5).byte().permute(1, 2, 0).contiguous().cpu().numpy()
+    return logits, build_hierarchy(logits, RULES[model], image)
 
 
 def segment(

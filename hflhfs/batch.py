@@ -12,6 +12,7 @@ from tqdm import tqdm
 from .display.drawing import draw_regions
 from .files import atomic_write
 from .images import IMAGE_SUFFIXES, read_image
+from .threads import parallel_map
 
 # For each suffix of an output, what makes its pixels from the photo and the method's result.
 Outputs = dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]]
@@ -47,8 +48,8 @@ def process(
             continue
         result = method(image)  # An error here is in the options, and would only repeat for every file.
         try:
-            for suffix, pixels in outputs.items():
-                save(folder / (stem + suffix), pixels(image, result))
+            pictures = {folder / (stem + suffix): pixels(image, result) for suffix, pixels in outputs.items()}
+            parallel_map(lambda output: save(*output), list(pictures.items()))
         except (OSError, ValueError) as error:
             failures.append(f"{path}: {error}")
     print(f"Wrote the results for {len(paths) - len(failures)} of {len(paths)} images to {folder}")

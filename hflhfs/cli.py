@@ -1,6 +1,8 @@
 """The `hflhfs` command. Each subcommand imports what it needs, so that --help answers at once."""
 
 import argparse
+import atexit
+import gc
 import json
 import sys
 import tempfile
@@ -16,6 +18,9 @@ Arguments = argparse.Namespace
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. Returns 0, or 1 after printing what went wrong."""
+    if argv is None:  # The process is ours. Sweeping numba's and torch's objects would take a fifth of a run.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     parser = _parser()
     arguments, rest = parser.parse_known_args(argv)
     if rest and arguments.run is not lab:

@@ -13,7 +13,7 @@ import numpy as np
 from .files import atomic_write
 from .images import FilePath
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SHIPPED = Path(__file__).parent / "weights"
 
 

@@ -9,7 +9,7 @@ from skimage.measure import label
 
 import hflhfs
 from hflhfs import datasets, evaluation, hfs
-from hflhfs.hfs import planes, training
+from hflhfs.hfs import segmentation, training
 
 PHOTO = datasets.photo("coffee", side=240)
 
@@ -121,15 +121,15 @@ def test_a_large_photo_is_segmented_as_its_small_copy():
 @pytest.mark.parametrize("factor", [2, 3, 4, 7, 12])
 def test_enlarged_regions_stay_whole_and_lose_their_steps(factor):
     def enlarged(labels, cut=(0, 0)):
-        result = np.empty(np.multiply(labels.shape, factor) - cut, np.int32)
-        planes.enlarge_rows(0, len(result), labels.astype(np.int32), factor, result)
-        return result
+        return segmentation.enlarge_labels(
+            labels.astype(np.int32), factor, np.multiply(labels.shape, factor) - cut
+        )
 
     random = np.random.default_rng(factor)
     for _ in range(100):
         labels = label(random.integers(1, 4, random.integers(3, 12, 2)), connectivity=1) - 1
         if np.sum(labels == labels[-1, -1]) > 1:  # HFS has no region of one pixel, which a cut corner loses.
-            result = enlarged(labels, random.integers(factor, size=2))
+            result = enlarged(labels, random.integers(1 - factor, factor, 2))
             assert_connected_and_numbered(result)
             assert result.max() == labels.max()
     rows, columns = np.nonzero(evaluation.label_boundaries(enlarged(np.tri(20)))[3 * factor : -3 * factor])

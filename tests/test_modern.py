@@ -1,10 +1,13 @@
 import numpy as np
 import pytest
+import torch
 from scipy import ndimage
 from skimage.measure import label as connected_pieces
 
 import hflhfs
 from hflhfs import datasets, evaluation, modern
+from hflhfs.modern import distillation
+from hflhfs.modern.normalising import normalised
 
 
 def random_tree(seed):
@@ -54,6 +57,38 @@ def test_the_shipped_models_find_a_toy_scenes_objects(model):
     tree = hflhfs.hierarchy(sample.image, model)
     np.testing.assert_array_equal(hflhfs.segment(sample.image, model, 2), tree.cut(scale=2))
     assert evaluation.compare_regions([tree.cut()], sample.segmentations).covering[0] > 0.7
+
+
+def test_a_large_photos_cuts_are_whole_and_at_its_size():
+    tree = hflhfs.hierarchy(datasets.photo("cat", side=1901))
+    for count in (5, 200, len(tree.pairs) + 1):
+        cut = tree.cut(regions=count)
+        assert cut.shape == (1265, 1901) and connected_pieces(cut + 1, connectivity=1).max() == count
+
+
+def test_folding_the_normalisation_keeps_the_result():
+    network = modern.Fast.fresh([1, 1], [6, 8], [1, 1], stride=3).network(torch.device("cpu"))
+    pixels = torch.rand(2, 3, 24, 36, generator=torch.Generator().manual_seed(0))
+    with normalised(network), torch.no_grad():
+        for _ in range(200):
+            network(pixels)
+        expected = network.eval()(pixels)
+    assert not list(network.buffers())
+    torch.testing.assert_close(network(pixels), expected, atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_crops_pixels_targets_and_hints_show_one_place(seed):
+    def ramps(height, width):
+        return np.dstack(np.mgrid[0.5:height, 0.5:width] / [[[height]], [[width]]]).astype(np.float32)
+
+    places = ramps(220, 300)
+    view = modern.fast_view(np.uint8(255 * places[..., [0, 1, 1]]), places.transpose(2, 0, 1), ramps(11, 15))
+    image, targets, hints = distillation._crop(view, 12, np.random.default_rng(seed))
+    np.testing.assert_allclose(image[..., :2] / 255, targets, atol=0.01)
+    np.testing.assert_allclose(
+        targets.reshape(16, 12, 16, 12, 2).mean((1, 3))[1:-1, 1:-1], hints[1:-1, 1:-1], atol=0.005
+    )
 
 
 def test_targets_are_true_in_a_mirror():

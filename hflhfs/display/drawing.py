@@ -17,10 +17,13 @@ def draw_regions(
     if labels.shape != picture.shape[:2]:
         raise ValueError(f"The labels have shape {labels.shape}, but the image has {picture.shape[:2]}.")
     if fill:
-        flat = labels.ravel().astype(np.intp)
-        sums = np.stack([np.bincount(flat, channel) for channel in picture.reshape(-1, 3).T], axis=1)
-        means = np.rint(sums / np.bincount(flat).clip(1)[:, None]).astype(np.uint8)
-        picture = means.take(flat, axis=0).reshape(picture.shape)
+        flat = labels.ravel()  # Runs of one label are far fewer than pixels.
+        starts = np.r_[0, np.flatnonzero(flat[1:] != flat[:-1]) + 1]
+        owners, lengths = flat[starts].astype(np.intp), np.diff(starts, append=len(flat))
+        runs = [np.add.reduceat(channel, starts, dtype=np.int64) for channel in picture.reshape(-1, 3).T]
+        sums = np.stack([np.bincount(owners, channel) for channel in runs], axis=1)
+        means = np.rint(sums / np.bincount(owners, lengths).clip(1)[:, None]).astype(np.uint8)
+        picture = means[owners].repeat(lengths, axis=0).reshape(picture.shape)
     else:
         picture = picture.copy()
     if outline is not None:

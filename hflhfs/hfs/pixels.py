@@ -59,7 +59,7 @@ def between(at: int, factor: int, length: int) -> tuple:
     """The two working pixels around a full-size one on an axis, and the second's share of `2 * factor`."""
     doubled = 2 * at + 1 + factor
     after = doubled // (2 * factor)
-    return max(after - 1, 0), min(after, length - 1), doubled - after * 2 * factor
+    return min(max(after - 1, 0), length - 1), min(after, length - 1), doubled - after * 2 * factor
 
 
 @shared

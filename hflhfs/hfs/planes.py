@@ -47,9 +47,9 @@ def paint_rows(start: int, stop: int, labels: np.ndarray, owners: np.ndarray, re
 def enlarge_rows(start: int, stop: int, labels: np.ndarray, factor: int, result: np.ndarray) -> None:
     """Fill rows of `result` with `labels`, enlarged by `factor`. Each region stays in one piece."""
     height, width = labels.shape
-    columns = (np.arange(result.shape[1]) // factor).astype(np.uint32)
+    columns = np.minimum(np.arange(result.shape[1]) // factor, width - 1).astype(np.uint32)
     for y in range(start, stop):
-        source, target = labels[y // factor], result[y]
+        source, target = labels[min(y // factor, height - 1)], result[y]
         for x in range(len(target)):
             target[x] = source[columns[x]]
         above, below, down = between(y, factor, height)

@@ -127,6 +127,11 @@ def segment(
     strength = None if boundary_map is None else strength_plane(boundary_map, factor)
     labels, graph = _cut(image, merger.step, merger.compactness, strength, merger.needs_costly_sums)
     in_bands(planes.paint_rows, len(labels), labels, merger.merge(graph, scale)[-1], labels, least=500)
+    return enlarge_labels(labels, factor, shape)
+
+
+def enlarge_labels(labels: np.ndarray, factor: int, shape: tuple[int, ...]) -> np.ndarray:
+    """int32 labels at `shape`, which is about `factor` times their own, with the steps rounded off."""
     if factor == 1:
         return labels
     result = np.empty(shape, np.int32)

@@ -6,10 +6,11 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
     __name__,
     submod_attrs={
         "agglomeration": ["watershed"],
+        "distillation": ["fast_view", "hint_features", "main_components", "train_fast"],
         "features": ["frozen_features", "on_grid"],
-        "hierarchy": ["Hierarchy", "MergeRule", "build_hierarchy"],
-        "lines": ["thin_lines", "varied"],
+        "hierarchy": ["RULES", "Hierarchy", "MergeRule", "build_hierarchy"],
+        "lines": ["thin_lines"],
         "models": ["MODELS", "Best", "DenseModel", "Fast"],
-        "training": ["best_view", "fast_view", "human_targets", "train_best", "train_fast"],
+        "training": ["best_view", "human_targets", "train_best"],
     },
 )

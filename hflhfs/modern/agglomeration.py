@@ -7,6 +7,9 @@ import numpy as np
 from ..hfs.graph import Graph
 from ..jit import POSITIVE, kernel
 
+USUAL_CONTRAST = 60
+"""The distance in 8-bit Lab between two regions' means at which colour leaves their border as it is."""
+
 
 @kernel
 def watershed(heights: np.ndarray) -> np.ndarray:
@@ -40,18 +43,26 @@ def watershed(heights: np.ndarray) -> np.ndarray:
 
 @kernel
 def merge_greedily(
-    graph: Graph, place_share: float, large: float, power: float, speck: float
+    graph: Graph, place_share: float, large: float, power: float, speck: float, colour: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Join the pair of regions with the weakest boundary, measure again, and repeat until one is left.
 
     Returns the (K - 1, 2) region that goes and the one that takes it in, and the (K - 1,) rising heights.
     """
-    count, edges = len(graph.regions), graph.edges.copy()
-    share = graph.regions[:, 0] / graph.regions[:, 0].sum()
+    count, edges, pixels = len(graph.regions), graph.edges.copy(), graph.regions[:, 0].sum()
+    sums = graph.regions / pixels
+    share = sums[:, 0]
 
     def strength(edge: int) -> float:
-        smaller = min(share[edges[edge, 0]], share[edges[edge, 1]])
+        one, other = edges[edge, 0], edges[edge, 1]
+        smaller = min(share[one], share[other])
         mean = (place_share * edges[edge, 3] + (1 - place_share) * edges[edge, 4]) / (255 * edges[edge, 2])
+        if colour:
+            squares = 0.0
+            for plane, weight in ((1, 1), (2, 4), (3, 4)):
+                squares += weight * (sums[one, plane] / share[one] - sums[other, plane] / share[other]) ** 2
+            gain = ((squares**0.5 + 5) / USUAL_CONTRAST) ** colour
+            mean = mean * gain / (1 - mean + mean * gain)
         return mean * min(smaller / large, 1.0) ** power * min(smaller / speck, 1.0)
 
     # Each region's edges form a linked list of edge ends, and `between` finds the edge of a pair.
@@ -80,7 +91,9 @@ def merge_greedily(
             gone, kept = kept, gone
         height, alive[edge] = max(height, promised), False
         pairs[done, 0], pairs[done, 1], heights[done] = gone, kept, height
-        share[kept], degree[kept], done = share[kept] + share[gone], degree[kept] + degree[gone], done + 1
+        degree[kept], done = degree[kept] + degree[gone], done + 1
+        for column in range(sums.shape[1]):
+            sums[kept, column] += sums[gone, column]
         end = first[gone]
         while end >= 0:
             moved, later = end // 2, following[end]

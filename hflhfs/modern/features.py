@@ -11,9 +11,9 @@ DINO_LAYERS = (4, 8, 11)
 DINO_SHARE = 0.75  # of Hiera's coarsest grid each way, which halves DINOv2's cost
 
 
-def on_grid(planes: torch.Tensor, zoom: float = 1.0) -> torch.Tensor:
-    """(C, H, W) planes, enlarged by about `zoom`, as (1, C, h, w) with sides that 32 divides."""
-    size = [32 * max(round(length * zoom / 32), 1) for length in planes.shape[1:]]
+def on_grid(planes: torch.Tensor, zoom: float = 1.0, cell: int = 32) -> torch.Tensor:
+    """(C, H, W) planes, enlarged by about `zoom`, as (1, C, h, w) with sides that `cell` divides."""
+    size = [cell * max(round(length * zoom / cell), 1) for length in planes.shape[1:]]
     return functional.interpolate(planes[None], size, mode="bilinear")
 
 

@@ -28,6 +28,13 @@ class MergeRule(NamedTuple):
     """Below `large`, the strength falls with this power of the size."""
     speck: float = 2e-4
     """Below this size, it also falls in proportion."""
+    colour: float = 0.0
+    """The odds of a boundary rise with this power of the distance between the two sides' mean colours."""
+    blur: float = 0.0
+    """Of the first map, in pixels, before its basins are found. It makes them fewer."""
+
+
+RULES = {"best": MergeRule(), "fast": MergeRule(colour=0.3, blur=0.7)}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -74,13 +81,25 @@ class Hierarchy:
         return draw_contours(self.basins, self.pairs, self.heights)
 
 
-def build_hierarchy(logits: np.ndarray, rule: MergeRule | None = None) -> Hierarchy:
-    """From a dense model's (2, H, W) `logits`: basins of the first map, merged by the strength of both."""
+def build_hierarchy(
+    logits: np.ndarray, rule: MergeRule | None = None, image: np.ndarray | None = None
+) -> Hierarchy:
+    """From a dense model's (2, H, W) `logits`: basins of the first map, merged by the strength of both.
+
+    A `rule` that weighs colour needs the uint8 RGB `image`, at any size.
+    """
     _, height, width = logits.shape
-    basins = watershed(np.maximum(logits[0], np.float32(_FLOOR)))
+    *weighing, blur = rule = rule or MergeRule()
+    ground = cv2.GaussianBlur(logits[0], (0, 0), blur) if blur else logits[0]
+    basins = watershed(np.maximum(ground, np.float32(_FLOOR)))
     strengths = np.zeros((2, height + 2 * MARGIN, width + 2 * MARGIN), np.uint8)
     for plane, target in zip(logits, strengths):
         target[:height, :width] = cv2.convertScaleAbs(255 / (cv2.exp(-plane) + 1))
-    no_colours = np.zeros((3, strengths[0].size), np.uint8)
-    links = graph.build(basins, no_colours, strengths.reshape(2, -1))
-    return Hierarchy(basins, *merge_greedily(links, *map(float, rule or MergeRule())))
+    if not rule.colour:
+        colours = np.zeros((3, strengths[0].size), np.uint8)
+    elif image is None:
+        raise ValueError("This rule weighs colour, so pass the image too.")
+    else:
+        colours = planes.lab_planes(cv2.resize(image, (width, height)))
+    links = graph.build(basins, colours, strengths.reshape(2, -1))
+    return Hierarchy(basins, *merge_greedily(links, *map(float, weighing)))

@@ -17,16 +17,18 @@ class Residual(nn.Conv2d):
 
 
 class Decoder(nn.Module):
-    """From maps at strides 2, 4, 8, ... to (N, 2, H, W) logits, from the coarsest level to the finest."""
+    """From maps at `stride`, twice that, and so on, to (N, 2, H, W) logits, coarsest level first."""
 
-    def __init__(self, entries: Sequence[nn.Module], widths: Sequence[int], depths: Sequence[int]) -> None:
+    def __init__(
+        self, entries: Sequence[nn.Module], widths: Sequence[int], depths: Sequence[int], stride: int = 2
+    ) -> None:
         super().__init__()
-        self.entries = nn.ModuleList(entries)
+        self.entries, self.stride = nn.ModuleList(entries), stride
         self.narrow = nn.ModuleList(nn.Conv2d(wide, thin, 1) for thin, wide in pairwise(widths))
         self.blocks = nn.ModuleList(
             nn.Sequential(*(Residual(width) for _ in range(depth))) for width, depth in zip(widths, depths)
         )
-        self.head = nn.Conv2d(widths[0], 2 * 4, 1)
+        self.head = nn.Conv2d(widths[0], 2 * stride**2, 1)
         self.head.bias.data.fill_(-3)  # type: ignore[union-attr]  # Boundaries are rare.
 
     def forward(self, *levels: torch.Tensor) -> torch.Tensor:
@@ -34,7 +36,9 @@ class Decoder(nn.Module):
         for level in reversed(range(len(levels) - 1)):
             coarse = functional.interpolate(self.narrow[level](maps), scale_factor=2, mode="bilinear")
             maps = self.blocks[level](coarse.add_(self.entries[level](levels[level])).relu_())
-        return functional.pixel_shuffle(self.head(maps), 2)
+        # A pixel shuffle, by hand: torch's own takes five times as long on maps with their channels last.
+        blocks = self.head(maps).unflatten(1, (2, self.stride, self.stride))
+        return blocks.permute(0, 1, 4, 2, 5, 3).flatten(4).flatten(2, 3)
 
 
 def feature_decoder(inputs: Sequence[int], widths: Sequence[int], depths: Sequence[int]) -> Decoder:
@@ -46,17 +50,19 @@ def feature_decoder(inputs: Sequence[int], widths: Sequence[int], depths: Sequen
 class UNet(nn.Module):
     """`fast`'s whole network: the same decoder, on a small encoder of its own."""
 
-    def __init__(self, encoder_depths: Sequence[int], widths: Sequence[int], depths: Sequence[int]) -> None:
+    def __init__(
+        self, encoder_depths: Sequence[int], widths: Sequence[int], depths: Sequence[int], stride: int
+    ) -> None:
         super().__init__()
         self.encoder = nn.ModuleList(
             nn.Sequential(
-                nn.Conv2d(thin, wide, 4 if thin == 3 else 3, 2, 1),
+                nn.Conv2d(3, wide, stride + 2, stride, 1) if thin == 3 else nn.Conv2d(thin, wide, 3, 2, 1),
                 nn.ReLU(inplace=True),
                 *(Residual(wide) for _ in range(depth)),
             )
             for thin, wide, depth in zip((3, *widths), widths, encoder_depths)
         )
-        self.decoder = Decoder([nn.Identity() for _ in widths], widths, depths)
+        self.decoder = Decoder([nn.Identity() for _ in widths], widths, depths, stride)
 
     def forward(self, pixels: torch.Tensor) -> torch.Tensor:
         levels = [pixels]

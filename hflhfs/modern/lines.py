@@ -5,28 +5,25 @@ import numpy as np
 import torch
 
 from ..hfl import suppress
-from .hierarchy import build_hierarchy
+from .hierarchy import Hierarchy, build_hierarchy
 
 _FAINTEST = 0.01
 
 
-def thin_lines(logits: np.ndarray, place_share: float = 0.2, contour_share: float = 0.35) -> np.ndarray:
+def thin_lines(
+    logits: np.ndarray, place_share: float = 0.2, contour_share: float = 0.35, tree: Hierarchy | None = None
+) -> np.ndarray:
     """(H, W) float32 in [0, 1] from (2, H, W) `logits`: the ridges of the first map.
 
-    Their strength mixes both maps with the hierarchy's contours, which judge a line by its whole length.
+    Their strength mixes both maps with the contours of `tree`, which judge a line by its whole length.
     """
     # A boundary pixel stands for its lower right corner, and the logits lie at the centres.
     corners = [cv2.blur(each, (2, 2), anchor=(0, 0), borderType=cv2.BORDER_REPLICATE) for each in logits]
     place, agreement = torch.from_numpy(np.array(corners)).sigmoid()
-    contours = torch.from_numpy(cv2.dilate(build_hierarchy(logits).contours, np.ones((3, 3), np.uint8)))
+    contours = torch.from_numpy(
+        cv2.dilate((tree or build_hierarchy(logits)).contours, np.ones((3, 3), np.uint8))
+    )
     # Agreement is wide, so a ripple of the first map beside a line would borrow that line's strength.
     ridges = suppress(place, 1.0, 1) > 0.1 * agreement
     lines = ridges * agreement.lerp(place, place_share).lerp(contours, contour_share)
     return (lines * (lines >= _FAINTEST)).numpy()
-
-
-def varied(planes: torch.Tensor) -> torch.Tensor:
-    """(H, W) bool: where a (3, H, W) image is not one flat colour for 7 pixels around."""
-    window = np.ones((15, 15), np.uint8)
-    ranges = [cv2.morphologyEx(plane, cv2.MORPH_GRADIENT, window) for plane in planes.cpu().numpy()]
-    return planes.new_tensor(np.maximum.reduce(ranges)) > 1e-3

@@ -24,22 +24,20 @@ class DenseModel(Stored):
     depths: np.ndarray
     parameters: np.ndarray
 
-    @staticmethod
-    def build(front: list[int], widths: list[int], depths: list[int]) -> nn.Module:
+    def build(self) -> nn.Module:
         raise NotImplementedError
 
-    @staticmethod
-    def inputs(planes: torch.Tensor) -> list[torch.Tensor]:
+    def inputs(self, planes: torch.Tensor) -> list[torch.Tensor]:
         """What the network reads for a (3, H, W) image in [0, 1]."""
         raise NotImplementedError
 
     @classmethod
-    def fresh(cls, front: list[int], widths: list[int], depths: list[int]) -> Self:
+    def fresh(cls, front: list[int], widths: list[int], depths: list[int], **options: int) -> Self:
         """An untrained model, the same on every call."""
+        empty = cls(np.array(front), np.array(widths), np.array(depths), np.zeros(0), **options)
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(0)
-            network = cls.build(front, widths, depths)
-        return cls(np.array(front), np.array(widths), np.array(depths), np.zeros(0)).with_parameters(network)
+            return empty.with_parameters(empty.build())
 
     def with_parameters(self, network: nn.Module) -> Self:
         """The stored form of this model's `network`, after it has been trained."""
@@ -48,10 +46,9 @@ class DenseModel(Stored):
 
     def network(self, device: torch.device) -> nn.Module:
         """A new torch module with these parameters."""
-        with torch.device(
-            "meta"
-        ):  # Drawing first values would take time, and move the caller's random state.
-            network: Any = self.build(self.front.tolist(), self.widths.tolist(), self.depths.tolist())
+        # Drawing first values would take time, and move the caller's random state.
+        with torch.device("meta"):
+            network: Any = self.build()
         shapes = {name: each.shape for name, each in network.named_parameters()}
         parts = torch.tensor(self.parameters, device=device).split([s.numel() for s in shapes.values()])
         state = {name: part.view(shape).float() for (name, shape), part in zip(shapes.items(), parts)}
@@ -77,22 +74,28 @@ class Best(DenseModel):
     """A small decoder on frozen Hiera and DINOv2 features."""
 
     kind: ClassVar[str] = "best"
-    build = staticmethod(feature_decoder)  # type: ignore[assignment]
+
+    def build(self) -> nn.Module:
+        return feature_decoder(self.front.tolist(), self.widths.tolist(), self.depths.tolist())
 
     @staticmethod
     def inputs(planes: torch.Tensor) -> list[torch.Tensor]:
         return frozen_features(on_grid(planes, ZOOM))
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Fast(DenseModel):
     """A small U-Net that has learned from `Best`."""
 
     kind: ClassVar[str] = "fast"
-    build = staticmethod(UNet)  # type: ignore[assignment]
+    stride: int = 2
+    """Of the finest level. Files of format version 1 hold none."""
 
-    @staticmethod
-    def inputs(planes: torch.Tensor) -> list[torch.Tensor]:
-        return [standardise(on_grid(planes))]
+    def build(self) -> nn.Module:
+        return UNet(self.front.tolist(), self.widths.tolist(), self.depths.tolist(), self.stride)
+
+    def inputs(self, planes: torch.Tensor) -> list[torch.Tensor]:
+        return [standardise(on_grid(planes, cell=self.stride << len(self.widths) - 1))]
 
 
 MODELS: dict[str, type[DenseModel]] = {"fast": Fast, "best": Best}
