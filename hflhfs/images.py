@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 FilePath = str | os.PathLike[str]
 ImageLike = FilePath | Image.Image | np.ndarray
@@ -132,7 +132,9 @@ def resize_longer_side(image: np.ndarray, side: int) -> np.ndarray:
 def _pixels(picture: Image.Image) -> np.ndarray:
     _check_size(picture.height, picture.width)
     with _explained(getattr(picture, "filename", "") or "The image"):
-        picture = ImageOps.exif_transpose(picture)
+        picture.load()
+        if picture.getexif().get(ExifTags.Base.Orientation, 1) != 1:  # Upright, it would only be copied.
+            picture = ImageOps.exif_transpose(picture)
     if picture.mode == "I":  # How Pillow holds 16-bit PGM, and true 32-bit files, whose range is unknown.
         values = np.array(picture)
         return values.astype(np.uint16) if 0 <= values.min() <= values.max() <= 65535 else values

@@ -133,7 +133,7 @@ def test_enlarged_regions_stay_whole_and_lose_their_steps(factor):
             assert_connected_and_numbered(result)
             assert result.max() == labels.max()
     rows, columns = np.nonzero(evaluation.label_boundaries(enlarged(np.tri(20)))[3 * factor : -3 * factor])
-    assert np.ptp(rows - columns) <= 3
+    assert np.ptp(rows - columns) <= 2 + factor / 4  # Square blocks would give twice the factor.
 
 
 def test_enhanced_hfs_follows_the_map_it_is_given():

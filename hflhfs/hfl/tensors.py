@@ -15,11 +15,12 @@ from ..resizing import working_shape
 def as_tensor(image: Any, device: str = "cpu", working_pixels: float = math.inf) -> torch.Tensor:
     """Any image as (3, H, W) float32 in [0, 1], shrunk to `working_pixels` if it is larger."""
     pixels = torch.from_dlpack(image) if on_gpu(image) else torch.tensor(as_rgb(image), device=device)
-    planes = pixels.permute(2, 0, 1)[None].float()
+    planes = pixels.permute(2, 0, 1)[None]
     size = working_shape(planes.shape[2:], working_pixels)
     if size != planes.shape[2:]:
+        planes = planes.float() if planes.is_cuda else planes  # Only the CPU resizes bytes, and far quicker.
         planes = functional.interpolate(planes, size, mode="bilinear", antialias=True)
-    return planes[0].contiguous() / 255
+    return planes[0].contiguous().float() / 255
 
 
 def enlarge(lines: torch.Tensor, height: int, width: int) -> torch.Tensor:
