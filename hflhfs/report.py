@@ -48,6 +48,7 @@ class Report:
             for axes, (name, values) in zip(figure.subplots(1, 3), measures.items()):
                 axes.plot(range(1, len(values) + 1), values, ".-")
                 axes.set(xlabel="Scale, by number", title=name)
+                axes.locator_params("x", integer=True, min_n_ticks=1)
         return figure
 
 
@@ -72,7 +73,7 @@ def report_regions(counts: Mapping[str, evaluation.RegionCounts]) -> Report:
     curve = evaluation.summarise_regions(list(counts.values()))
     return Report(
         {name: value for name, value in vars(curve).items() if isinstance(value, float)},
-        f"{len(counts)} images, {len(curve.pris)} scales",
+        f"{len(counts)} images, {len(curve.pris)} scale{'s' * (len(curve.pris) > 1)}",
         {n: {"covering": c.covering.max(), "pri": c.pri.max(), "vi": c.vi.min()} for n, c in counts.items()},
         curve,
     )

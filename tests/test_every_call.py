@@ -78,11 +78,7 @@ def test_a_step_edge_is_found_at_its_place_and_nowhere_else(name, height, width,
         result = turn(CALLS[name](turn(image)))
         lines = result > 0.1 if result.dtype.kind == "f" else hflhfs.evaluation.label_boundaries(result)
         assert lines[6:-6].any(1).all()
-        astray = np.abs(np.nonzero(lines)[1] - (step - 1))
-        assert astray.max() <= 3 and np.sum(astray > 1) <= 3
-        if name.endswith("fast") and astray.max() > 1:
-            pytest.xfail("fast puts up to three pixels of a horizontal edge 2 or 3 px away")
-        assert astray.max() <= 1
+        assert np.abs(np.nonzero(lines)[1] - (step - 1)).max() <= 1
 
 
 @pytest.mark.parametrize("model", ["hfs", "fast"])

@@ -99,6 +99,17 @@ def test_targets_are_true_in_a_mirror():
     np.testing.assert_allclose(plain[..., 8:-8], mirrored[..., ::-1][..., 8:-8], atol=0.02)
 
 
+def test_colour_settles_which_of_two_equal_borders_goes_first():
+    logits = np.full((2, 20, 60), -6, np.float32)
+    logits[..., [20, 40]] = 0
+    for greys, joined in (([0, 10, 200], 5), ([200, 10, 0], 55)):
+        image = np.tile(np.uint8(greys).repeat(20)[:, None], (20, 1, 3))
+        cut = modern.build_hierarchy(logits, modern.RULES["fast"], image).cut(regions=2)
+        assert cut[10, 30] == cut[10, joined] != cut[10, 60 - joined]
+    with pytest.raises(ValueError, match="pass the image"):
+        modern.build_hierarchy(logits, modern.RULES["fast"])
+
+
 def test_hierarchy_refuses_a_model_that_has_none():
     with pytest.raises(ValueError, match="'fast' or 'best'"):
         hflhfs.hierarchy(np.eye(9), "hfs")

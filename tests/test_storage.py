@@ -42,6 +42,14 @@ def test_version_1_files_of_the_later_kinds_still_give_their_results(name):
     assert np.abs(result - expected).mean() < 0.1 * expected.std()
 
 
+def test_a_version_2_file_still_gives_its_result():
+    """Never regenerate this one either."""
+    folder = VERSION_1.with_name("format-2")
+    with np.load(VERSION_1 / "later-results.npz") as stored:
+        result = READERS["fast"](stored["image"], folder / "fast.npz")
+    np.testing.assert_allclose(result[:, :24, :24], np.load(folder / "fast-result.npy"), atol=1e-3)
+
+
 def test_a_rewritten_file_is_read_again(tmp_path):
     for step in (8, 12):
         replace(hfs.Merger.load(), step=step).save(tmp_path / "mine")

@@ -9,6 +9,7 @@ from typing import Any
 
 import nbformat
 import papermill
+import zmq
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 
@@ -62,6 +63,7 @@ class _ThisInterpreter(AsyncKernelManager):
 
     def __init__(self, **options: Any) -> None:
         super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
+        self.transport_encryption = "auto" if zmq.has("curve") else "disabled"
 
 
 def execute(notebook: Path, output: Path, size: str) -> nbformat.NotebookNode:
