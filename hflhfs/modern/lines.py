@@ -8,6 +8,7 @@ from ..hfl import suppress
 from .hierarchy import Hierarchy, build_hierarchy
 
 _FAINTEST = 0.01
+_NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
 def thin_lines(
@@ -20,10 +21,9 @@ def thin_lines(
     # A boundary pixel stands for its lower right corner, and the logits lie at the centres.
     corners = [cv2.blur(each, (2, 2), anchor=(0, 0), borderType=cv2.BORDER_REPLICATE) for each in logits]
     place, agreement = torch.from_numpy(np.array(corners)).sigmoid()
-    contours = torch.from_numpy(
-        cv2.dilate((tree or build_hierarchy(logits)).contours, np.ones((3, 3), np.uint8))
-    )
+    contours = torch.from_numpy(cv2.dilate((tree or build_hierarchy(logits)).contours, _NEIGHBOURS))
     # Agreement is wide, so a ripple of the first map beside a line would borrow that line's strength.
-    ridges = suppress(place, 1.0, 1) > 0.1 * agreement
+    crest = torch.from_numpy(cv2.dilate(place.numpy(), _NEIGHBOURS))
+    ridges = suppress(place, 1.0, 1) > torch.maximum(0.1 * agreement, 0.5 * crest)
     lines = ridges * agreement.lerp(place, place_share).lerp(contours, contour_share)
     return (lines * (lines >= _FAINTEST)).numpy()
