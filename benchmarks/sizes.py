@@ -14,6 +14,7 @@ from typing import Any
 from PIL import Image
 
 import hflhfs
+from hflhfs.batch import save
 from hflhfs.threads import describe_cpu
 
 from .timing import photos
@@ -25,12 +26,29 @@ def on_pixels(call: Callable[..., Any], **options: Any) -> Callable[[Path], Call
     return lambda path: partial(call, hflhfs.read_image(path), **options)
 
 
-def command(*words: str) -> Callable[[Path], Callable[[], Any]]:
-    return lambda path: partial(
-        subprocess.check_output,
-        [sys.executable, "-m", "hflhfs", *words, path, "-o", path.parent / "out"],
-        stderr=subprocess.DEVNULL,
+def run(*words: str | Path) -> Callable[[], Any]:
+    return partial(
+        subprocess.check_output, [sys.executable, "-m", "hflhfs", *words], stderr=subprocess.DEVNULL
     )
+
+
+def command(*words: str) -> Callable[[Path], Callable[[], Any]]:
+    return lambda path: run(*words, path, "-o", path.parent / "out")
+
+
+def with_truth(job: str) -> Callable[[Path], Callable[[], Any]]:
+    """`evaluate` or `train` on one photo, with HFS's regions standing in for its truth."""
+
+    def prepare(path: Path) -> Callable[[], Any]:
+        folder = Path(tempfile.mkdtemp(dir=path.parent))
+        save(folder / "truth" / f"{path.stem}.png", hflhfs.segment(path).astype("uint16"))
+        if job == "train":
+            return run("train", path.parent, folder / "truth", "-o", folder / "mine.npz")
+        found = 255 * hflhfs.boundaries(path, "fast") if job == "boundaries" else hflhfs.segment(path, "fast")
+        save(folder / f"{path.stem}.png", found.astype("uint8" if job == "boundaries" else "uint16"))
+        return run("evaluate", job, folder, folder / "truth")
+
+    return prepare
 
 
 def widget(path: Path) -> Callable[[], Any]:
@@ -53,6 +71,8 @@ def jobs() -> dict[str, Callable[[Path], Callable[[], Any]]]:
             f"`segment`, {m}": on_pixels(hflhfs.segment, model=m)
             for m in ("hfs", "hfs-enhanced", "fast", "best")
         },
+        "`segment_batch` of 4": lambda path: partial(hflhfs.segment_batch, [hflhfs.read_image(path)] * 4),
+        "`hierarchy`": on_pixels(hflhfs.hierarchy),
         "`Hierarchy.cut`": lambda path: hflhfs.hierarchy(path).cut,
         "`eigenvectors`": lambda path: partial(hflhfs.eigenvectors, hflhfs.boundaries(path, "fast")),
         "`semantic_segmentation`": on_pixels(hflhfs.semantic_segmentation),
@@ -61,6 +81,8 @@ def jobs() -> dict[str, Callable[[Path], Callable[[], Any]]]:
         "`saliency`": on_pixels(hflhfs.saliency),
         "`hflhfs segment`": command("segment"),
         "`hflhfs boundaries --model fast`": command("boundaries", "--model", "fast"),
+        **{f"`hflhfs evaluate {kind}`": with_truth(kind) for kind in ("boundaries", "regions")},
+        "`hflhfs train`": with_truth("train"),
         "A widget, on a new photo": widget,
     }
 

@@ -55,7 +55,7 @@ def main_components(features: Sequence[np.ndarray], count: int = 64) -> list[np.
     return [(maps - mean) @ axes for maps in features]
 
 
-def train_fast(views: Sequence[FastView], steps: int = 9000, start: Fast | None = None) -> Fast:
+def train_fast(views: Sequence[FastView], steps: int = 22000, start: Fast | None = None) -> Fast:
     """Fit the U-Net to `fast_view`s, zoomed, mirrored, turned and tinted: afresh, or gently from `start`."""
     random = np.random.default_rng(0)
     areas = np.array([view.image.size for view in views])
@@ -81,8 +81,9 @@ def train_fast(views: Sequence[FastView], steps: int = 9000, start: Fast | None 
         return boundary_loss(logits.contiguous(), targets.contiguous(), elsewhere=0.5) + hint_loss
 
     trained = nn.ModuleDict({"network": network, "hints": nn.ParameterDict({"head": hint_head})})
+    # From `start`, a higher rate soon forgets the photos that it no longer sees.
     with nullcontext() if start else normalised(network):
-        fit(trained, loss, steps, 3e-4 if start else 4e-3, decay=0.1)
+        fit(trained, loss, steps, 1e-4 if start else 4e-3, decay=0.1)
     return model.with_parameters(network)
 
 
