@@ -83,6 +83,8 @@ def test_a_step_edge_is_found_at_its_place_and_nowhere_else(name, height, width,
 
 @pytest.mark.parametrize("model", ["hfs", "fast"])
 def test_a_big_photo_has_about_as_many_regions_as_its_small_copy(model):
+    small, big = (hflhfs.segment(datasets.photo("coffee", side=side), model) for side in (540, 3000))
+    assert big.shape == (2000, 3000) and 0.6 < (big.max() + 1) / (small.max() + 1) < 1.6
     small, big = (
         sum(
             hflhfs.segment(datasets.photo(name, side), model).max() + 1 for name in ("coffee", "cat", "china")

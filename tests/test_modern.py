@@ -91,6 +91,12 @@ def test_a_crops_pixels_targets_and_hints_show_one_place(seed):
     )
 
 
+def test_a_network_of_two_levels_can_be_trained_further():
+    sample, start = datasets.toy("train", 1)[0], modern.Fast.fresh([0, 0], [4, 6], [0, 0])
+    view = modern.fast_view(sample.image, modern.human_targets(sample.boundaries))
+    assert (modern.train_fast([view], 20, start).parameters != start.parameters).any()
+
+
 def test_targets_are_true_in_a_mirror():
     labels = datasets.toy("val", 1)[0].segmentations[0]
     plain, mirrored = (

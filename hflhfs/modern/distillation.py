@@ -61,13 +61,14 @@ def train_fast(views: Sequence[FastView], steps: int = 22000, start: Fast | None
     areas = np.array([view.image.size for view in views])
     model = start or Fast.fresh(*FAST_LAYOUT, stride=STRIDE)
     network: Any = model.network(torch.device("cpu"))
-    hint_head = nn.Parameter(torch.zeros(views[0].hints.shape[2], model.widths[HINTED_LEVEL], 1, 1))
+    level = min(HINTED_LEVEL, len(model.widths) - 1)
+    hint_head = nn.Parameter(torch.zeros(views[0].hints.shape[2], model.widths[level], 1, 1))
     middles: list[torch.Tensor] = []
-    network.decoder.blocks[HINTED_LEVEL].register_forward_hook(lambda *call: middles.append(call[-1]))
+    network.decoder.blocks[level].register_forward_hook(lambda *call: middles.append(call[-1]))
 
     def loss(progress: float) -> torch.Tensor:
         chosen = [views[index] for index in random.choice(len(views), CROPS, p=areas / areas.sum())]
-        crops = [_crop(view, model.stride << HINTED_LEVEL, random) for view in chosen]
+        crops = [_crop(view, model.stride << level, random) for view in chosen]
         if not start and random.random() < 0.2:
             crops[0] = _flat_shapes(np.zeros_like(crops[0].hints), random)
         pixels, targets, hints = (
@@ -78,7 +79,7 @@ def train_fast(views: Sequence[FastView], steps: int = 22000, start: Fast | None
         misses = (functional.conv2d(middles.pop(), hint_head) - hints) * (hints != 0)
         # The hints fade, so that the whole network ends up serving the boundaries.
         hint_loss = 0.4 * (1 - progress) * misses.square().mean()
-        return boundary_loss(logits.contiguous(), targets.contiguous(), elsewhere=0.5) + hint_loss
+        return boundary_loss(logits, targets.contiguous(), elsewhere=0.5) + hint_loss
 
     trained = nn.ModuleDict({"network": network, "hints": nn.ParameterDict({"head": hint_head})})
     # From `start`, a higher rate soon forgets the photos that it no longer sees.
