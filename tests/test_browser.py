@@ -14,6 +14,7 @@ from PIL import Image
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="no chromium on PATH")
 
+SLIDER_MOVED = '"state":{"value":'
 LESSON = """
 from hflhfs.display import choose_photo, draw_points, explore_point
 
@@ -73,6 +74,8 @@ def test_widgets_answer_in_jupyterlab(lab, write_notebook, tmp_path):
             viewport={"width": 1300, "height": 1600}
         )
         page.set_default_timeout(90_000)
+        sent = []
+        page.on("websocket", lambda line: line.on("framesent", lambda frame: sent.append(str(frame))))
         page.goto(lab.format(f"lab/tree/{notebook.name}"))
         expect(page.get_by_text("| Idle")).to_be_visible()
         page.get_by_role("menuitem", name="Run", exact=True).click()
@@ -80,18 +83,25 @@ def test_widgets_answer_in_jupyterlab(lab, write_notebook, tmp_path):
         picture, output = page.locator("img.widget-image").nth(1), page.locator(".jp-OutputArea").last
         expect(output).to_contain_text("point 9 9 in (200, 200, 3)")
 
-        corner = page.locator("img.widget-image").first.bounding_box()
+        dragged = page.locator("img.widget-image").first
+        expect(dragged).to_have_js_property("naturalWidth", 200)
+        corner = dragged.bounding_box()
         page.mouse.move(corner["x"] + 155, corner["y"] + 35)
         page.mouse.down()
         for x, y, answer in ((45, 125, "box [4, 3, 15, 12]"), (185, 95, "box [15, 3, 18, 9]")):
             page.mouse.move(corner["x"] + x, corner["y"] + y, steps=5)
             expect(page.locator(".jp-Notebook")).to_contain_text(answer)  # while the button is still down
+        # As between two frames, the picture has its place but no pixels. It is also shown at half size.
+        dragged.evaluate("img => { img.style.width = img.style.height = '100px'; img.src = ''; }")
+        page.mouse.move(corner["x"] + 22, corner["y"] + 82)
+        expect(page.locator(".jp-Notebook")).to_contain_text("box [4, 3, 15, 16]")
         page.mouse.up()
+        assert not any(SLIDER_MOVED in frame for frame in sent), "the sliders sent old boxes back"
 
         before, source = picture.screenshot(), picture.get_attribute("src")
         page.locator(".widget-slider", has_text="radius").locator(".noUi-handle").press("End")
         expect(picture).not_to_have_attribute("src", source)
-        assert picture.screenshot() != before
+        assert picture.screenshot() != before and any(SLIDER_MOVED in frame for frame in sent)
 
         picture.click(position={"x": 155, "y": 35})
         expect(output).to_contain_text("point 3 15")

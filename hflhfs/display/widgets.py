@@ -24,7 +24,6 @@ class Explorer(ipywidgets.VBox):
         self.draw, self.paused = draw, False
         self.controls = {name: _control(name, control) for name, control in controls.items()}
         self.pictures: list[ipywidgets.Image] = []
-        self.shapes: list[tuple[int, ...]] = []
         self.caption = ipywidgets.HTML()
         self._cards: list[ipywidgets.VBox] = []
         self._panels = ipywidgets.HBox()
@@ -39,7 +38,7 @@ class Explorer(ipywidgets.VBox):
         self.paused = True
         try:
             for name, value in values.items():
-                self.controls[name].value = value
+                _move_without_echo(self.controls[name], value)
         finally:
             self.paused = False
         self.redraw()
@@ -65,7 +64,6 @@ class Explorer(ipywidgets.VBox):
             encoded = io.BytesIO()
             Image.fromarray(as_picture(panel)).save(encoded, "jpeg", quality=90, subsampling=0)
             card.children[0].value, card.children[1].value = html.escape(title), encoded.getvalue()
-        self.shapes = [panel.shape[:2] for panel in panels.values()]
         self._panels.children = self._cards[: len(panels)]
 
 
@@ -83,8 +81,8 @@ def explore_point(draw: Draw, shape: tuple[int, ...], /, **controls: Any) -> Exp
     widget = Explorer(draw, {"row": (0, shape[0] - 1), "column": (0, shape[1] - 1), **controls})
 
     def move(click: dict[str, Any]) -> None:
-        height, width = widget.shapes[0]
-        widget.set(row=click["dataY"] * shape[0] // height, column=click["dataX"] * shape[1] // width)
+        column, row = _pointed_pixel(click, shape)
+        widget.set(row=row, column=column)
 
     ipyevents.Event(source=widget.pictures[0], watched_events=["click"]).on_dom_event(move)
     return widget
@@ -105,8 +103,7 @@ def explore_box(draw: Draw, shape: tuple[int, ...], box: Sequence[int], /, **con
         nonlocal start
         if event["type"] == "dragstart":  # Watched only to stop the browser dragging the picture itself.
             return
-        here = np.multiply((event["dataX"], event["dataY"]), (width, height)) // widget.shapes[0][::-1]
-        here = here.clip(0, (width - 1, height - 1))
+        here = _pointed_pixel(event, shape)
         if event["type"] == "mousedown":
             start = here
         elif start is not None and (event["buttons"] or event["type"] == "mouseup"):
@@ -140,6 +137,27 @@ def check(widget: Explorer) -> dict[str, float]:
     for values in (lows, highs, {name: widget.controls[name].value for name in lows}):
         widget.set(**values)
     return seconds
+
+
+def _move_without_echo(control: ipywidgets.Widget, value: Any) -> None:
+    """A live slider sends back each value that it is given, too late: that would undo a newer one."""
+    live = getattr(control, "continuous_update", False)
+    if live:
+        control.continuous_update = False
+    try:
+        control.value = value
+    finally:
+        if live:
+            control.continuous_update = True
+
+
+def _pointed_pixel(event: Mapping[str, Any], shape: tuple[int, ...]) -> list[int]:
+    """The column and row within `shape` under the mouse, whatever the picture's size on the screen."""
+    # Not dataX and dataY: they are 0 while the browser loads a frame, which it does throughout a drag.
+    on_screen = event["boundingRectWidth"], event["boundingRectHeight"]
+    size = np.array(shape[1::-1])
+    place = np.multiply((event["relativeX"], event["relativeY"]), size) // on_screen
+    return place.clip(0, size - 1).astype(int).tolist()
 
 
 def _control(name: str, given: Any) -> ipywidgets.Widget:
