@@ -66,10 +66,10 @@ def boundaries(
 
     planes = hfl.as_tensor(image, device, working_pixels)
     if model in DENSE_MODELS:
-        from .modern import thin_lines
+        from .modern import RADII, thin_lines
 
         logits, tree = _maps_and_tree(image, planes, model, weights)
-        lines = planes.new_tensor(thin_lines(logits, tree=tree))
+        lines = planes.new_tensor(thin_lines(logits, tree=tree, radius=RADII[model]))
     elif model == "se":
         lines = hfl.structured_edges(planes, hfl.Forest.load(weights))
     else:

@@ -81,6 +81,19 @@ def test_a_step_edge_is_found_at_its_place_and_nowhere_else(name, height, width,
         assert np.abs(np.nonzero(lines)[1] - (step - 1)).max() <= 1
 
 
+@pytest.mark.parametrize("model", ["fast", "best"])
+def test_steps_of_any_colours_leave_no_speck_and_no_line_along_the_frame(model):
+    random = np.random.default_rng(1)
+    for _ in range(12):
+        height, width = random.integers(60, 130, 2)
+        step, colour = random.integers(15, width - 15), random.integers(0, 256, 3)
+        image = np.full((height, width, 3), colour, np.uint8)
+        image[:, step:] = (colour + random.integers(80, 176, 3)) % 256
+        lines = hflhfs.boundaries(image, model) > 0.1
+        assert lines[6:-6].any(1).all()
+        assert np.abs(np.nonzero(lines)[1] - (step - 1)).max() <= 1
+
+
 @pytest.mark.parametrize("model", ["hfs", "fast"])
 def test_a_big_photo_has_about_as_many_regions_as_its_small_copy(model):
     small, big = (hflhfs.segment(datasets.photo("coffee", side=side), model) for side in (540, 3000))

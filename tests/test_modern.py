@@ -116,6 +116,17 @@ def test_colour_settles_which_of_two_equal_borders_goes_first():
         modern.build_hierarchy(logits, modern.RULES["fast"])
 
 
+def test_crisp_lines_meet_more_often_when_they_are_not_smoothed():
+    places, joined = np.moveaxis(np.indices((48, 48)), 0, -1) @ (1j, 1), {"best": 0, "fast": 0}
+    for angle in np.random.default_rng(0).uniform(0, np.pi, 30):
+        turned = (places - (23.7 + 24.2j)) * np.exp(1j * angle)
+        bar, stem = -(turned.real**2) / 2, -0.5 - (turned.imag**2 + turned.real.clip(max=0) ** 2) / 2
+        logits = np.float32([np.maximum(bar, stem).clip(min=-8)] * 2)
+        for model, radius in modern.RADII.items():
+            joined[model] += connected_pieces(modern.thin_lines(logits, radius=radius) > 0.05).max() == 1
+    assert joined["best"] >= joined["fast"] + 6
+
+
 def test_hierarchy_refuses_a_model_that_has_none():
     with pytest.raises(ValueError, match="'fast' or 'best'"):
         hflhfs.hierarchy(np.eye(9), "hfs")

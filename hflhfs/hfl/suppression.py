@@ -9,16 +9,19 @@ from ..evaluation.thinning import REMOVABLE
 from .channels import gradient, triangle_filter
 
 
-def edge_normals(edges: torch.Tensor) -> torch.Tensor:
-    """The angle, in radians with y down, of the direction in which an (H, W) map's ridges curve most."""
-    down, across = gradient(triangle_filter(edges[None], 4))
+def edge_normals(edges: torch.Tensor, radius: int = 4) -> torch.Tensor:
+    """The angle, in radians with y down, of the direction in which an (H, W) map's ridges curve most.
+
+    The map is first smoothed over `radius` pixels.
+    """
+    down, across = gradient(triangle_filter(edges[None], radius))
     (yy, xy), (_, xx) = gradient(torch.cat([down, across]))
     return torch.atan2(-2 * xy, yy - xx) / 2 % torch.pi
 
 
-def suppress(edges: torch.Tensor, multiplier: float = 1.01, fade: int = 5) -> torch.Tensor:
+def suppress(edges: torch.Tensor, multiplier: float = 1.01, fade: int = 5, radius: int = 4) -> torch.Tensor:
     """Keep the pixels of an (H, W) map that top both neighbours across the edge, and fade the frame."""
-    normal = edge_normals(edges)
+    normal = edge_normals(edges, radius)
     height, width = edges.shape
     rows, columns = (torch.arange(length, device=edges.device) + 0.5 for length in edges.shape)
     down, across = normal.sin(), normal.cos()

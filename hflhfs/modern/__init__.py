@@ -9,7 +9,7 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
         "distillation": ["fast_view", "hint_features", "main_components", "train_fast"],
         "features": ["frozen_features", "on_grid"],
         "hierarchy": ["RULES", "Hierarchy", "MergeRule", "build_hierarchy"],
-        "lines": ["thin_lines"],
+        "lines": ["RADII", "thin_lines"],
         "models": ["MODELS", "Best", "DenseModel", "Fast"],
         "training": ["best_view", "human_targets", "train_best"],
     },
