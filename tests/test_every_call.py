@@ -69,6 +69,11 @@ def test_odd_sizes_work_and_a_flat_image_holds_nothing(name):
         assert CALLS[name](np.full((70, 95, 3), colour, np.uint8)).max(initial=0) < 0.05
 
 
+def assert_one_line_at(step, lines):
+    assert lines[6:-6].any(1).all()
+    assert np.abs(np.nonzero(lines)[1] - (step - 1)).max() <= 1
+
+
 @pytest.mark.parametrize("name", [name for name in CALLS if name.startswith(("boundaries", "segment "))])
 @pytest.mark.parametrize(("height", "width", "step"), [(64, 96, 48), (75, 101, 37)])
 def test_a_step_edge_is_found_at_its_place_and_nowhere_else(name, height, width, step):
@@ -77,8 +82,7 @@ def test_a_step_edge_is_found_at_its_place_and_nowhere_else(name, height, width,
     for turn in (lambda each: each, lambda each: each.swapaxes(0, 1)):
         result = turn(CALLS[name](turn(image)))
         lines = result > 0.1 if result.dtype.kind == "f" else hflhfs.evaluation.label_boundaries(result)
-        assert lines[6:-6].any(1).all()
-        assert np.abs(np.nonzero(lines)[1] - (step - 1)).max() <= 1
+        assert_one_line_at(step, lines)
 
 
 @pytest.mark.parametrize("model", ["fast", "best"])
@@ -90,8 +94,7 @@ def test_steps_of_any_colours_leave_no_speck_and_no_line_along_the_frame(model):
         image = np.full((height, width, 3), colour, np.uint8)
         image[:, step:] = (colour + random.integers(80, 176, 3)) % 256
         lines = hflhfs.boundaries(image, model) > 0.1
-        assert lines[6:-6].any(1).all()
-        assert np.abs(np.nonzero(lines)[1] - (step - 1)).max() <= 1
+        assert_one_line_at(step, lines)
 
 
 @pytest.mark.parametrize("model", ["hfs", "fast"])
