@@ -21,7 +21,9 @@ def main() -> "int | str":
     if not PYTHON.exists():
         venv.create(ROOT / ".venv", with_pip=True, symlinks=os.name != "nt")
     if not passes("pip", "install", "--editable", ".[test]"):
-        return "The installation failed. It needs a network. If .venv is from a Python before 3.14, delete it."
+        return (
+            "The installation failed. It needs a network. If .venv is from a Python before 3.14, delete it."
+        )
     checks = [("ruff", "check"), ("ruff", "format", "--check"), ("mypy",), ("pytest", *sys.argv[1:])]
     failed = [" ".join(command) for command in checks if not passes(*command)]
     return f"Failed: {', '.join(failed)}" if failed else 0

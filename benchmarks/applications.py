@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 import hflhfs
-from hflhfs.threads import parallel_map
+from hflhfs._core.threads import parallel_map
 
 from .timing import photos, report, side_by_side
 

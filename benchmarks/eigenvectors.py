@@ -9,7 +9,7 @@ from scipy.sparse.linalg import eigsh
 
 import hflhfs
 from hflhfs import applications
-from hflhfs.resizing import shrink_lines
+from hflhfs._core.working import WorkingSize
 
 from .timing import photos, report, side_by_side
 
@@ -36,7 +36,7 @@ def compare(lines: np.ndarray) -> None:
 def main() -> None:
     lines = hflhfs.boundaries(photos(481, 321, 1)[0])
     report("The default call, 481x321", side_by_side({"hflhfs": hflhfs.eigenvectors}, [lines]))
-    compare(shrink_lines(lines, (160, 240)))
+    compare(WorkingSize(lines.shape, 160 * 240).shrunk_lines(lines))
     compare(lines)
 
 

@@ -1,5 +1,9 @@
-"""The boundary benchmark against pyEdgeEval, each on one core, at 99 thresholds on gPb's maps."""
+"""The boundary benchmark against pyEdgeEval, each on one core, at 99 thresholds on gPb's maps.
 
+pyEdgeEval no longer builds on today's Python. PEER_PYTHON names an older one, by default python3.11.
+"""
+
+import os
 import time
 from pathlib import Path
 
@@ -7,7 +11,7 @@ import numpy as np
 
 import hflhfs
 from hflhfs import datasets, evaluation
-from hflhfs.files import data_folder
+from hflhfs._core.files import data_folder
 from hflhfs.images import as_boundary_map
 
 from .peers import run_peer
@@ -25,7 +29,8 @@ results.update(seconds=time.perf_counter() - start, counts=np.transpose(counts).
 
 def peer_counts(strengths: np.ndarray, truth: np.ndarray, thresholds: np.ndarray) -> tuple[float, list]:
     """pyEdgeEval's seconds and its (T, 4) counts."""
-    results = run_peer(PEER_PACKAGES, PEER, strengths=strengths, truth=truth, thresholds=thresholds)
+    python = os.environ.get("PEER_PYTHON", "python3.11")
+    results = run_peer(PEER_PACKAGES, PEER, python, strengths=strengths, truth=truth, thresholds=thresholds)
     return float(results["seconds"]), results["counts"].tolist()
 
 

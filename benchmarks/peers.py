@@ -1,14 +1,14 @@
 """Peers that need a compiler, or bring another OpenCV, each run in an environment of their own."""
 
 import subprocess
+import sys
 import tempfile
-import venv
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from hflhfs.files import cache_folder
+from hflhfs._core.files import cache_folder
 
 STORED = Path(__file__).parents[1] / "tests" / "fixtures" / "peers.npz"
 _FRAME = """
@@ -20,11 +20,13 @@ np.savez(sys.argv[1], **results)
 """
 
 
-def run_peer(packages: tuple[str, ...], code: str, **given: Any) -> dict[str, np.ndarray]:
-    """Run `code`, which reads the arrays `given` and fills the dict `results`."""
+def run_peer(
+    packages: tuple[str, ...], code: str, python: str = sys.executable, **given: Any
+) -> dict[str, np.ndarray]:
+    """Run `code`, which reads the arrays `given` and fills the dict `results`, on that `python`."""
     folder = cache_folder() / "peers" / packages[0]
     if not (folder / "ready").exists():
-        venv.create(folder, with_pip=True)
+        subprocess.check_call([python, "-m", "venv", "--clear", folder])
         subprocess.check_call([folder / "bin/python", "-m", "pip", "install", "-q", *packages])
         (folder / "ready").touch()
     with tempfile.NamedTemporaryFile(suffix=".npz") as case:

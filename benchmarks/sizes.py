@@ -14,8 +14,8 @@ from typing import Any
 from PIL import Image
 
 import hflhfs
-from hflhfs.batch import save
-from hflhfs.threads import describe_cpu
+from hflhfs._core.threads import describe_cpu
+from hflhfs.cli.batch import save
 
 from .timing import photos
 
@@ -119,7 +119,7 @@ def main() -> None:
         for name in jobs():
             if any(word in name for word in sys.argv[1:] or [""]):
                 # A process for each row, so that the peak is its own.
-                process = multiprocessing.get_context("fork").Process(target=measure, args=(name, paths))
+                process = multiprocessing.get_context("spawn").Process(target=measure, args=(name, paths))
                 process.start()
                 process.join()
 

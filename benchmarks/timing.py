@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from hflhfs import datasets
-from hflhfs.threads import describe_cpu
+from hflhfs._core.threads import describe_cpu
 
 
 def photos(width: int, height: int, count: int | None = None) -> list[np.ndarray]:

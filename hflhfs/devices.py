@@ -3,12 +3,14 @@
 import logging
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from importlib.util import find_spec
 from typing import Any
 
-Trial = Callable[[], bool]
+from .images import on_gpu
+
+type Trial = Callable[[], bool]
 """Runs a tiny job on the GPU and on the CPU, and says whether they agree."""
 
 _log = logging.getLogger("hflhfs")
@@ -21,11 +23,6 @@ class DeviceError(RuntimeError):
     """The GPU was asked for and cannot be used."""
 
 
-def on_gpu(array: Any) -> bool:
-    """Is this a CuPy array or a CUDA tensor?"""
-    return getattr(array, "is_cuda", False) or hasattr(array, "__cuda_array_interface__")
-
-
 def last_device() -> str | None:
     """Where this thread's latest call ran: "cpu" or "cuda". None before the first."""
     return getattr(_latest, "device", None)
@@ -33,9 +30,7 @@ def last_device() -> str | None:
 
 @cache
 def why_no_gpu(library: str, trial: Trial | None = None) -> str | None:
-    """What keeps "torch", "cupy" (with numba-cuda) or "cupy+torch" from using a GPU. None if nothing does."""
-    if "+" in library:
-        return why_no_gpu("cupy") or why_no_gpu("torch", trial)
+    """What keeps "torch" or "cupy" (with numba-cuda) from using a GPU. None if nothing does."""
     try:
         if library == "torch":
             import torch
@@ -60,10 +55,14 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=why_no_gpu.cache_clear)  # CUDA does not survive a fork
 
 
-def resolve(device: str, library: str, trial: Trial | None = None) -> str:
+def resolve(device: str, library: str, trial: Trial | None = None, photos: Sequence[Any] = ()) -> str:
     """Turn "auto", "cpu" or "cuda" into "cpu" or "cuda". Only "auto" falls back, and says once why."""
     if device not in ("auto", "cpu", "cuda"):
         raise ValueError(f'device must be "auto", "cpu" or "cuda", not {device!r}.')
+    if any(map(on_gpu, photos)):
+        if device == "cpu":
+            raise ValueError('The image is on the GPU, but device is "cpu". Pass a NumPy array, or "cuda".')
+        device = "cuda"
     reason = None if device == "cpu" else why_no_gpu(library, trial)
     if reason and device == "cuda":
         raise DeviceError(f"Cannot run on the GPU: {reason}")

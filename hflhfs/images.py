@@ -9,8 +9,8 @@ from typing import Any, BinaryIO
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
-FilePath = str | os.PathLike[str]
-ImageLike = FilePath | Image.Image | np.ndarray
+type FilePath = str | os.PathLike[str]
+type ImageLike = FilePath | Image.Image | np.ndarray
 
 MAX_PIXELS = 80_000_000
 HEIF_SUFFIXES = {".heic", ".heif"}
@@ -19,7 +19,11 @@ IMAGE_SUFFIXES |= HEIF_SUFFIXES
 
 
 def read_image(path: FilePath) -> np.ndarray:
-    """Read a photo as (H, W, 3) uint8 RGB, turned upright by its EXIF orientation."""
+    """Read a photo as (H, W, 3) uint8 RGB, turned upright by its EXIF orientation.
+
+    >>> read_image(my_photos / "toy-train-000.png").shape
+    (161, 241, 3)
+    """
     return as_rgb(open_image(path))
 
 
@@ -79,44 +83,22 @@ def as_boundary_map(boundary_map: ImageLike, shape: tuple[int, ...] | None = Non
     return np.ascontiguousarray(_unit_range(values, "boundary map"))
 
 
-def as_probabilities(probabilities: Any, shape: tuple[int, ...], classes: int | None = 21) -> np.ndarray:
-    """(classes, H, W) float32 that sums to 1 at each pixel of an image of `shape`. Classes may come last."""
-    values = np.asarray(probabilities.detach().cpu() if hasattr(probabilities, "detach") else probabilities)
-    size = tuple(shape[:2])
-    if values.ndim == 3 and values.shape[1:] != size and values.shape[:2] == size:
-        values = values.transpose(2, 0, 1)
-    if values.ndim != 3 or values.shape[1:] != size or len(values) != (classes or len(values) or 1):
-        raise ValueError(
-            f"The probabilities have shape {values.shape}, but this image needs "
-            f"({classes or 'classes'}, {size[0]}, {size[1]}), with the background first."
-        )
-    if values.dtype.kind not in "fb" or not (values.min() >= 0 and values.max() <= 1 + 1e-3):
-        raise ValueError(
-            f"Probabilities are floats in [0, 1] with no NaN, but these are {values.dtype} from "
-            f"{values.min():g} to {values.max():g}. If they are logits, apply a softmax."
-        )
-    values = values.astype(np.float32, copy=False)
-    if np.abs(values.sum(0) - 1).max() > 0.05:
-        raise ValueError(
-            "The probabilities must sum to 1 over the classes at each pixel. Divide by their sum."
-        )
-    return values
+def on_gpu(array: Any) -> bool:
+    """Is this a CuPy array or a CUDA tensor?"""
+    return getattr(array, "is_cuda", False) or hasattr(array, "__cuda_array_interface__")
 
 
-def check_gpu_array(array: Any, what: str, shape: tuple[int, ...], dtype: str) -> Any:
-    """A CuPy array or CUDA tensor is used where it lies, so it must already have this shape and dtype."""
-    if (
-        tuple(array.shape) != tuple(shape)
-        or array.ndim < 2
-        or str(array.dtype).removeprefix("torch.") != dtype
-    ):
+def check_gpu_array(array: Any, shape: tuple[int, ...]) -> Any:
+    """A CuPy array or CUDA tensor is used where it lies, so it must already be a photo or map of `shape`."""
+    dtype = "uint8" if len(shape) == 3 else "float32"
+    if tuple(array.shape) != shape or array.ndim < 2 or str(array.dtype).removeprefix("torch.") != dtype:
         raise ValueError(
             f"On the GPU, an image is (H, W, 3) uint8 and a boundary map (H, W) float32. "
-            f"This {what} is {tuple(array.shape)} {array.dtype}: convert it there."
+            f"This one is {tuple(array.shape)} {array.dtype}: convert it there."
         )
     _check_size(*shape[:2])
     if dtype == "float32" and not (array.min() >= 0 and array.max() <= 1):
-        raise ValueError(f"A float {what} lies in [0, 1] and holds no NaN. Rescale or clip it.")
+        raise ValueError("A boundary map lies in [0, 1] and holds no NaN. Rescale or clip it.")
     # DLPack cannot hand torch the negative strides of a flipped CuPy array.
     return array.detach() if hasattr(array, "detach") else array.astype(dtype, order="C", copy=False)
 
@@ -164,9 +146,7 @@ def _check_size(height: int, width: int) -> None:
     if height == 0 or width == 0:
         raise ValueError(f"The image is empty ({width}x{height}). Check the crop or slice that made it.")
     if height * width > MAX_PIXELS:
-        raise ValueError(
-            f"The image is {width}x{height}, over the limit of {MAX_PIXELS:,} pixels. Shrink it."
-        )
+        raise ValueError(f"{width}x{height} is over the limit of {MAX_PIXELS:,} pixels. Shrink the image.")
 
 
 @contextmanager

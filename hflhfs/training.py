@@ -1,57 +1,34 @@
 """Train any model on a folder of your own photos and labels."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 from scipy import ndimage
 
-from . import api, evaluation
+from . import evaluation
+from ._core.checks import check_range, check_size
+from ._core.working import WorkingImage, WorkingSize, nearest
 from .datasets import Sample
 from .evaluation import label_files
-from .images import IMAGE_SUFFIXES, FilePath, read_image
-from .resizing import nearest, shrink, shrink_lines, working_shape
-from .storage import Stored
-
-_NEED_REGIONS = ("se", "hfs", "hfs-enhanced")
+from .images import IMAGE_SUFFIXES, FilePath
+from .models import Model, choose
 
 
-def train(photos: FilePath, truth: FilePath, model: str = "fast", *, effort: float = 1.0) -> Stored:
-    """Weights for `model`, to `save` or to pass as `weights=`. It trains on the CPU.
+def train(photos: FilePath, truth: FilePath, model: str | Model = "fast", *, effort: float = 1.0) -> Any:
+    """A newly trained model, to `save` or to pass as `model=`. It trains on the CPU.
 
     photos, truth: folders matched by stem. The truth is as for `hflhfs evaluate boundaries`.
-    model: "fast" and "best" start from the shipped weights, so a few photos will do. The rest start afresh.
-    effort: scales the steps, points or patches of the training.
+    model: "fast" and "best" start from their weights, so a few photos will do. The rest keep only their
+    settings, and start afresh.
+    effort: more lengthens the training, by scaling its steps, points or patches.
+
+    >>> train(my_photos, my_labels, "hfs").gives
+    ('regions',)
     """
-    api.check_model(model, tuple(api.WORKING_PIXELS))
-    if not 0 < effort <= 100:
-        raise ValueError(f"effort lies above 0 and up to 100, not {effort}. The default is 1.")
-    samples = read_samples(photos, truth, api.WORKING_PIXELS[model], closed=model in _NEED_REGIONS)
-
-    def amount(usual: int) -> int:
-        return max(round(usual * effort), 1)
-
-    if model in api.DENSE_MODELS:
-        from . import modern
-
-        steps = amount(min(100 + 10 * len(samples), 3000))
-        if model == "best":
-            return modern.train_best([modern.best_view(s) for s in samples], steps, start=modern.Best.load())
-        views = [modern.fast_view(s.image, modern.human_targets(s.boundaries)) for s in samples]
-        return modern.train_fast(views, steps, start=modern.Fast.load())
-    if model in api.BOUNDARY_MODELS:
-        from . import hfl
-
-        if model == "se":
-            return hfl.train_forest(samples, amount(min(5000 * len(samples), 1_000_000)))
-        return hfl.train(samples, points=max(amount(min(2000 * len(samples), 120_000)), 600))
-    from .hfs import CHEAP_FEATURES, training
-
-    enhanced = model == "hfs-enhanced"
-    examples = [
-        training.prepare(s, boundary_map=api.boundaries(s.image) if enhanced else None) for s in samples
-    ]
-    learn = [example for index, example in enumerate(examples) if index % 3 != 2]
-    features = (*CHEAP_FEATURES, "dh") if enhanced else CHEAP_FEATURES
-    return training.train(learn, examples[2::3] or learn, features=features, rounds=min(amount(2), 4))
+    model = choose(model)
+    check_range("effort", effort, 1e-9, 100, "The default is 1.")
+    return model.trained(read_samples(photos, truth, model.working_pixels, model.learns_from_regions), effort)
 
 
 def read_samples(
@@ -64,33 +41,28 @@ def read_samples(
     samples = []
     for photo, labels in label_files.pair_files(photos, truth, IMAGE_SUFFIXES, "photo"):
         try:
-            image, annotators = read_image(photo), label_files.read_truth(labels)
-            label_files.check_size(image.shape[:2], annotators[0][0].shape)
-            shape = working_shape(image.shape, working_pixels)
-            if min(shape) < 32:
+            image, annotators = WorkingImage(photo, working_pixels), label_files.read_truth(labels)
+            check_size(image.shape, annotators[0][0].shape)
+            if min(image.size) < 32:
                 raise ValueError("A training photo must be at least 32 pixels each way.")
-            lines, regions = zip(*(_shrunk(*each, shape, closed) for each in annotators))
+            lines, regions = zip(*(_shrunk(*each, image, closed) for each in annotators))
         except ValueError as error:
             raise ValueError(f"Cannot train on {photo} with {labels}. {error}") from error
-        samples.append(Sample(photo.stem, shrink(image, shape), np.array(regions), np.array(lines)))
+        samples.append(Sample(photo.stem, image.small, np.array(regions), np.array(lines)))
     if not any(sample.boundaries.any() for sample in samples):
         raise ValueError(f"{truth} holds no boundary at all, so there is nothing to learn.")
     return samples
 
 
 def _shrunk(
-    lines: np.ndarray, regions: np.ndarray | None, shape: tuple[int, ...], closed: bool
+    lines: np.ndarray, regions: np.ndarray | None, frame: WorkingSize, closed: bool
 ) -> tuple[np.ndarray, np.ndarray]:
-    small = evaluation.thin(shrink_lines(lines, shape))
+    small = evaluation.thin(frame.shrunk_lines(lines))
     if regions is not None:
-        regions = regions[np.ix_(*map(nearest, regions.shape, shape))]
-        return small, np.unique(regions, return_inverse=True)[1].reshape(shape)
-    regions = cv2.connectedComponents((~small).astype(np.uint8), connectivity=4)[1]
-    regions = regions[
-        tuple(ndimage.distance_transform_edt(small, return_distances=False, return_indices=True))
-    ]
+        regions = regions[np.ix_(*map(nearest, frame.shape, frame.size))]
+        return small, np.unique(regions, return_inverse=True)[1].reshape(frame.size)
+    beside = ndimage.distance_transform_edt(small, return_distances=False, return_indices=True)
+    regions = cv2.connectedComponents((~small).astype(np.uint8), connectivity=4)[1][tuple(beside)]
     if closed and evaluation.thin(evaluation.label_boundaries(regions)).sum() < small.sum() / 2:
-        raise ValueError(
-            'Its lines have gaps, and this model learns from regions. Try "fast", "best" or "hfl".'
-        )
+        raise ValueError('Its lines have gaps, and this model learns from regions. Try "fast" or "hfl".')
     return small, regions

@@ -2,7 +2,7 @@
 
 import pytest
 
-from hflhfs.files import data_folder
+from hflhfs._core.files import data_folder
 
 
 @pytest.fixture(scope="session")

@@ -8,21 +8,31 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from fake_cupy import pipeline_module
 
 from hflhfs import datasets, hfl, hfs
-from hflhfs.hfl.edges import _laid_out
-from hflhfs.hfl.gpu import vote_kernel
-from hflhfs.hfl.votes import count_votes
-from hflhfs.hfs import gpu, segmentation
+from hflhfs._core.working import WorkingImage
+from hflhfs.hfl.structured_edges.forest import _laid_out
+from hflhfs.hfl.structured_edges.gpu import vote_kernel
+from hflhfs.hfl.structured_edges.votes import count_votes
 
 PHOTO = datasets.photo("coffee", side=64)
 NOISE = np.random.default_rng(0).integers(0, 256, (19, 23, 3), np.uint8)
 FINE = replace(hfs.Merger.load(), least_areas=np.array([[10.0, 0], [20, 0]]))
 
 
-@pytest.fixture(autouse=True)
-def one_thread(monkeypatch):
-    monkeypatch.setattr("hflhfs.threads.CORES", 1)  # the simulator runs one kernel at a time
+@pytest.fixture
+def gpu(monkeypatch):
+    monkeypatch.setattr("hflhfs._core.threads.CORES", 1)  # the simulator runs one kernel at a time
+    module = pipeline_module(monkeypatch)
+    launch = module.Pipeline._launch
+
+    def on_few_threads(pipeline, *arguments):
+        pipeline._grid = (2, pipeline.layout.images), 2
+        launch(pipeline, *arguments)
+
+    monkeypatch.setattr(module.Pipeline, "_launch", on_few_threads)
+    return module
 
 
 @pytest.mark.parametrize(
@@ -35,20 +45,18 @@ def one_thread(monkeypatch):
     ids=["batch", "odd sizes", "shrunk"],
 )
 @pytest.mark.parametrize("enhanced", [False, True])
-def test_labels_equal_the_cpus(images, working_pixels, enhanced):
+def test_labels_equal_the_cpus(images, working_pixels, enhanced, gpu):
     merger = replace(FINE, weights=FINE.weights + 0.002 * enhanced * np.eye(14)[5])
-    inputs = [
-        (np.ascontiguousarray(image), image[..., 0] / np.float32(255) if enhanced else None)
-        for image in images
-    ]
-    results = gpu.segment_on_gpu(np, inputs, merger, 0.2, working_pixels)
+    maps = [image[..., 0] / np.float32(255) if enhanced else None for image in images]
+    inputs = [WorkingImage(image, working_pixels, lines=lines) for image, lines in zip(images, maps)]
+    results = gpu.segment_on_gpu(inputs, merger, 0.2)
     assert results[0].max() > 1
-    for pair, labels in zip(inputs, results, strict=True):
-        np.testing.assert_array_equal(labels, segmentation.segment(*pair, merger, 0.2, working_pixels))
+    for image, labels in zip(inputs, results, strict=True):
+        np.testing.assert_array_equal(labels, merger.regions(image, 0.2))
 
 
-def test_a_reused_pipeline_gives_the_cpus_superpixels_and_graph():
-    pipeline = gpu.Pipeline(np, gpu.Layout(0, 1, NOISE.shape[:2], 1, 5, 10.0, 1))
+def test_a_reused_pipeline_gives_the_cpus_superpixels_and_graph(gpu):
+    pipeline = gpu.Pipeline(gpu.Layout(0, 1, NOISE.shape[:2], 1, 5, 10.0, 1))
     for image in (NOISE, PHOTO[:19, :23]):
         pipeline.run([(image, None, np.empty(image.shape[:2], np.int32))], FINE, 1)
         labels, graph = hfs.superpixels(image, 5, 10)

@@ -6,8 +6,8 @@ import pytest
 from PIL import Image
 
 import hflhfs
-from hflhfs.batch import BOUNDARY_OUTPUTS, REGION_OUTPUTS, process
 from hflhfs.cli import main
+from hflhfs.cli.batch import BOUNDARY_OUTPUTS, REGION_OUTPUTS, process
 from hflhfs.datasets import photo
 
 

@@ -33,7 +33,7 @@ def test_a_quick_run_takes_a_few_real_images(bsds_root):
 
 def test_notebooks_are_found_in_order_and_copied_without_overwriting(tmp_path, monkeypatch, write_notebook):
     tour, training = write_notebook(name="00_tour"), write_notebook(name="04_hfl_training")
-    monkeypatch.setattr(notebooks, "notebook_folder", lambda: tmp_path)
+    monkeypatch.setattr(notebooks, "NOTEBOOKS", tmp_path)
     for names in ([], ["4", "tour"], ["04_hfl_training.ipynb", "00", "0"]):
         assert notebooks.find_notebooks(names) == [tour, training]
     with pytest.raises(ValueError, match="00_tour, 04_hfl_training"):

@@ -25,7 +25,7 @@ every_call = pytest.mark.parametrize("name", CALLS)
 
 @pytest.fixture(autouse=True)
 def few_patches(monkeypatch):
-    monkeypatch.setattr("hflhfs.applications.classes.TOKENS", 100)  # only to keep these tests short
+    monkeypatch.setattr("hflhfs.applications.semantic.classes.TOKENS", 100)  # only to keep these tests short
 
 
 @every_call

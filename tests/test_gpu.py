@@ -97,7 +97,7 @@ def test_device_arrays_come_back_as_their_own_kind(photos, hfl, kind):
     for call in (hflhfs.segment, hfl):
         result = call(image)
         assert type(result) is type(image)
-        assert devices.on_gpu(result)
+        assert hflhfs.images.on_gpu(result)
         np.testing.assert_allclose(cupy.asnumpy(cupy.from_dlpack(result)), call(photo), atol=1e-3)
         with pytest.raises(ValueError, match="uint8"):
             call(image / 255)
@@ -153,7 +153,7 @@ def test_a_forked_worker_uses_the_cpu(photos):
     assert_same([labels], [expected])
 
 
-def test_eigenvalues_by_cupy_agree_with_the_cpus(photos):
+def test_eigenvalues_agree_with_the_cpus(photos):
     lines = hflhfs.boundaries(photos[2][::2, ::2], "se")
     links = applications.affinity(lines)
     ours, theirs = (applications.smallest_eigenpairs(links, lines.shape[1], 16, on) for on in ("cuda", "cpu"))

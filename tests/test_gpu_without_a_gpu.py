@@ -10,6 +10,7 @@ from types import SimpleNamespace
 import numba
 import numpy as np
 import pytest
+from fake_cupy import pipeline_module
 
 import hflhfs
 from hflhfs import devices, hfs
@@ -40,16 +41,16 @@ def test_the_simulated_pipeline_agrees_with_the_cpu():
 
 
 def test_every_hfs_kernel_compiles_with_the_arguments_it_is_launched_with(compile_ptx, monkeypatch):
-    from hflhfs.hfs import gpu, gpu_kernels
+    from hflhfs.hfs import gpu_kernels
 
-    launches = {}
+    gpu, launches = pipeline_module(monkeypatch), {}
 
     def note(pipeline, kernel, *arguments):
-        launches[kernel] = [pipeline.arrays[each] if isinstance(each, str) else each for each in arguments]
+        launches[kernel] = [pipeline._views[each] if isinstance(each, str) else each for each in arguments]
 
     monkeypatch.setattr(gpu.Pipeline, "_launch", note)
     unmerged = SimpleNamespace(merge=lambda graph, scale: np.zeros((1, 0), np.int32))
-    gpu.Pipeline(np, gpu.Layout(0, 2, (8, 8), 1, 8, 24.0, 2)).run(
+    gpu.Pipeline(gpu.Layout(0, 2, (8, 8), 1, 8, 24.0, 2)).run(
         [(IMAGE, None, IMAGE[..., 0] + np.int32(0))] * 2, unmerged, 1
     )
     assert set(launches) == {each for each in vars(gpu_kernels).values() if hasattr(each, "py_func")}
@@ -58,7 +59,7 @@ def test_every_hfs_kernel_compiles_with_the_arguments_it_is_launched_with(compil
 
 
 def test_the_vote_kernel_compiles(compile_ptx):
-    from hflhfs.hfl.gpu import vote_kernel
+    from hflhfs.hfl.structured_edges.gpu import vote_kernel
 
     table, colours = np.zeros((2, 2), np.int32), np.zeros((3, 2, 2), np.float32)
     assert ".entry" in compile_ptx(

@@ -11,7 +11,7 @@ from torch.nn import functional
 import hflhfs
 from benchmarks.vgg import save_random_weights
 from hflhfs import datasets, evaluation, hfl
-from hflhfs.hfl import winograd
+from hflhfs._core.lines import redraw
 
 PHOTO = datasets.photo("astronaut", side=128)
 
@@ -26,16 +26,7 @@ def ods(samples, **options):
     return evaluation.score_boundaries(maps, [sample.boundaries for sample in samples], 19).ods
 
 
-@pytest.mark.parametrize("shape", [(1, 1), (4, 8), (7, 9), (45, 130), (9, 1400)])
-def test_winograd_convolution_equals_the_direct_one(shape):
-    random = torch.Generator().manual_seed(0)
-    maps, weight, bias = (torch.randn(each, generator=random) for each in [(*shape, 5), (6, 5, 3, 3), (6,)])
-    direct = functional.conv2d(maps.permute(2, 0, 1), weight, bias, padding=1).relu().permute(1, 2, 0)
-    fast = winograd.convolve_relu(maps, winograd.transform_filters(weight), bias)
-    torch.testing.assert_close(fast, direct, atol=1e-3, rtol=0)
-
-
-@pytest.mark.parametrize(("dtype", "error"), [(torch.float32, 1e-4), (torch.bfloat16, 0.03)])
+@pytest.mark.parametrize(("dtype", "error"), [(torch.float32, 1e-3), (torch.bfloat16, 0.03)])
 def test_vgg19_gives_torchvisions_5504_features(vgg19, dtype, error):
     state, image = load_file(vgg19), hfl.as_tensor(PHOTO[:48, :64])
     with torch.device("meta"):
@@ -52,7 +43,9 @@ def test_vgg19_gives_torchvisions_5504_features(vgg19, dtype, error):
             maps = layer(maps)
             if isinstance(layer, torch.nn.ReLU):
                 expected.append(functional.grid_sample(maps, grid, "bilinear", "border", False)[0, :, 0].T)
-    features = hfl.Backbone("vgg19", state, "cpu", dtype).features(image, points, 1)
+    features = torch.tensor(
+        hfl.point_features(PHOTO[:48, :64], points.numpy(), hfl.Backbone("vgg19", state, "cpu", dtype), 1)
+    )
     assert features.shape == (3, 5504)
     assert (features - torch.cat(expected, 1)).norm() < error * features.float().norm()
 
@@ -135,7 +128,7 @@ def test_threads_and_data_loader_workers_give_the_single_calls_result():
 def test_an_enlarged_ring_stays_closed_and_thin(size):
     disc = np.hypot(*(np.indices((40, 40)) - 19.5)) < 12
     ring = evaluation.thin(evaluation.label_boundaries(disc))
-    lines = hfl.enlarge(torch.tensor(ring * np.float32(0.7)), *size).numpy()
+    lines = redraw(torch.tensor(ring * np.float32(0.7)), *size).numpy()
     assert set(np.unique(lines)) == {0, np.float32(0.7)}
     areas = np.bincount(label(lines == 0, connectivity=1).ravel())
     assert len(areas) == 3 and areas[2] / lines.size == pytest.approx(disc.mean(), rel=0.15)

@@ -9,7 +9,8 @@ from skimage.measure import label
 
 import hflhfs
 from hflhfs import datasets, evaluation, hfs
-from hflhfs.hfs import segmentation, training
+from hflhfs._core.blocks import enlarge_labels
+from hflhfs.hfs import training
 
 PHOTO = datasets.photo("coffee", side=240)
 
@@ -121,9 +122,7 @@ def test_a_large_photo_is_segmented_as_its_small_copy():
 @pytest.mark.parametrize("factor", [2, 3, 4, 7, 12])
 def test_enlarged_regions_stay_whole_and_lose_their_steps(factor):
     def enlarged(labels, cut=(0, 0)):
-        return segmentation.enlarge_labels(
-            labels.astype(np.int32), factor, np.multiply(labels.shape, factor) - cut
-        )
+        return enlarge_labels(labels.astype(np.int32), factor, np.multiply(labels.shape, factor) - cut)
 
     random = np.random.default_rng(factor)
     for _ in range(100):
@@ -144,14 +143,15 @@ def test_enhanced_hfs_follows_the_map_it_is_given():
     assert hflhfs.segment(flat, "hfs-enhanced", boundary_map=lines).max() == 1
 
 
-def test_batches_threads_and_forked_workers_give_the_single_calls_result():
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_batches_threads_and_workers_of_every_start_method_give_the_single_calls_result():
     images = [random_image(seed) for seed in range(6)] + [PHOTO]
     expected = [hflhfs.segment(image) for image in images]
     with ThreadPoolExecutor(4) as threads:
         results = [hflhfs.segment_batch(iter(images)), *threads.map(hflhfs.segment_batch, [images] * 4)]
-    if "fork" in multiprocessing.get_all_start_methods():
-        with multiprocessing.get_context("fork").Pool(1) as workers:
-            results.append(workers.apply_async(hflhfs.segment_batch, [images]).get(60))
+    for method in multiprocessing.get_all_start_methods():
+        with multiprocessing.get_context(method).Pool(1) as workers:
+            results.append(workers.apply_async(hflhfs.segment_batch, [images]).get(200))
     for result in results:
         assert all(np.array_equal(*pair) for pair in zip(result, expected, strict=True))
     assert hflhfs.segment_batch([]) == []

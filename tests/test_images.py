@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from hflhfs import images
-from hflhfs.files import atomic_write
+from hflhfs._core.files import atomic_write
 from hflhfs.images import as_boundary_map, as_rgb, read_image
 
 RGB = np.random.default_rng(0).integers(0, 256, (7, 9, 3), np.uint8)
@@ -141,7 +141,7 @@ def test_an_interrupted_write_leaves_the_old_file_alone(tmp_path):
 
 def test_reading_and_drawing_import_nothing_heavy():
     script = """
-import sys, hflhfs.batch, hflhfs.cli, hflhfs.datasets
+import sys, hflhfs.cli, hflhfs.datasets
 hflhfs.datasets.photo()
 print(*{"IPython", "ipywidgets", "matplotlib", "numba", "pillow_heif", "pooch", "torch"} & set(sys.modules))
 """

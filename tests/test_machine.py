@@ -112,8 +112,9 @@ def test_an_installed_copy_has_its_notebooks_weights_and_results(source, install
 from pathlib import Path
 from hflhfs import course, datasets, hfs
 from hflhfs.course.notebooks import copy_notebooks
+from hflhfs.datasets.catalogue import published_names
 copy_notebooks(Path("course"))
-print(len(datasets.objects.published_names("ecssd")), course.recorded("04", "test")["count"])
+print(len(published_names("ecssd")), course.recorded("04", "test")["count"])
 print(hfs.Merger.load().step)
 """
     assert run_installed(installed / source, code, tmp_path).split() == ["400", "200", "8"]

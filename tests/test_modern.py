@@ -6,8 +6,9 @@ from skimage.measure import label as connected_pieces
 
 import hflhfs
 from hflhfs import datasets, evaluation, modern
-from hflhfs.modern import distillation
-from hflhfs.modern.normalising import normalised
+from hflhfs.modern import fast
+from hflhfs.modern.dense import boundary_loss
+from hflhfs.modern.layers import normalised
 
 
 def random_tree(seed):
@@ -84,17 +85,33 @@ def test_a_crops_pixels_targets_and_hints_show_one_place(seed):
 
     places = ramps(220, 300)
     view = modern.fast_view(np.uint8(255 * places[..., [0, 1, 1]]), places.transpose(2, 0, 1), ramps(11, 15))
-    image, targets, hints = distillation._crop(view, 12, np.random.default_rng(seed))
+    image, targets, hints = fast._crop(view, 12, np.random.default_rng(seed))
     np.testing.assert_allclose(image[..., :2] / 255, targets, atol=0.01)
     np.testing.assert_allclose(
         targets.reshape(16, 12, 16, 12, 2).mean((1, 3))[1:-1, 1:-1], hints[1:-1, 1:-1], atol=0.005
     )
 
 
-def test_a_network_of_two_levels_can_be_trained_further():
-    sample, start = datasets.toy("train", 1)[0], modern.Fast.fresh([0, 0], [4, 6], [0, 0])
+def scores_of(model, sample):
+    return evaluation.score_boundaries([hflhfs.boundaries(sample.image, model)], [sample.boundaries], 19).ods
+
+
+def test_a_new_network_of_two_levels_learns_a_scenes_boundaries():
+    sample, start = datasets.toy("train", 1)[0], modern.Fast.fresh([0, 0], [8, 12], [0, 0])
     view = modern.fast_view(sample.image, modern.human_targets(sample.boundaries))
-    assert (modern.train_fast([view], 20, start).parameters != start.parameters).any()
+    image, targets = hflhfs.hfl.as_tensor(sample.image), torch.tensor(view.targets).permute(2, 0, 1)
+    before, after = (
+        boundary_loss(torch.tensor(model.predict(image))[None], targets[None])
+        for model in (start, modern.train_fast([view], 200, start))
+    )
+    assert after < before
+
+
+def test_a_fresh_fast_and_a_fresh_best_learn_to_draw():
+    samples = datasets.toy("train", 2)
+    views = [modern.fast_view(s.image, modern.human_targets(s.boundaries)) for s in samples]
+    assert scores_of(modern.train_fast(views, 150), samples[0]) > 0.5
+    assert scores_of(modern.train_best(list(map(modern.best_view, samples)), 80), samples[0]) > 0.6
 
 
 def test_targets_are_true_in_a_mirror():

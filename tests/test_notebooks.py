@@ -4,9 +4,9 @@ import os
 
 import pytest
 
+from hflhfs._core.files import data_folder
 from hflhfs.course.notebooks import execute, find_notebooks
 from hflhfs.course.records import with_tables
-from hflhfs.files import data_folder
 
 pytestmark = pytest.mark.usefixtures("cache")
 QUICK = os.environ.get("HFLHFS_QUICK", "").replace(",", " ").split()

@@ -9,8 +9,8 @@ import pytest
 from PIL import Image
 
 from hflhfs import datasets
-from hflhfs.datasets import pascal
-from hflhfs.files import data_folder
+from hflhfs._core.files import data_folder
+from hflhfs.datasets import catalogue
 
 SCENE = datasets.toy_objects("val", 1)[0]
 OBJECT = (
@@ -47,7 +47,7 @@ def test_voc2012_unpacks_and_its_val_serves_as_test(root, monkeypatch):
             member = tarfile.TarInfo(f"VOCdevkit/VOC2012/{name}")
             member.size = len(contents)
             archive.addfile(member, io.BytesIO(contents))
-    monkeypatch.setitem(pascal.ARCHIVES, "VOC2012", {"http://127.0.0.1/voc.tar": None})
+    monkeypatch.setitem(catalogue.ARCHIVES, "VOC2012", {"http://127.0.0.1/voc.tar": None})
     splits = {split: datasets.load("VOC2012", split) for split in ("train", "val", "test")}
     assert [[scene.name for scene in each] for each in splits.values()] == [["b"], ["a"], ["c"]]
     scene = splits["test"][0]

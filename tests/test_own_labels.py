@@ -60,7 +60,15 @@ def test_own_weights_train_save_and_run_through_the_call_and_the_command(model, 
         main([job, str(photo), "-o", str(tmp_path / "out"), "--model", model, "--weights", str(weights)]) == 0
     )
     mine, shipped = (getattr(hflhfs, job)(photo, model, weights=each) for each in (weights, None))
-    assert mine.any() and not np.array_equal(mine, shipped)
+    assert not np.array_equal(mine, shipped)
+    truth = SAMPLES[0].boundaries[:1]
+    found = mine if job == "boundaries" else evaluation.label_boundaries(mine)
+    right, mirrored = (evaluation.score_boundaries([each], [truth], 19).ods for each in (found, found[::-1]))
+    assert right > max(0.35, 2 * mirrored)  # It has learned where this photo's boundaries lie.
+    assert len(getattr(hflhfs.models.choose(model, weights=weights), "weights", "")) == {
+        "hfs": 2,
+        "hfs-enhanced": 3,
+    }.get(model, 0)
     saved = np.array(Image.open(tmp_path / "out" / "lines.png"))
     np.testing.assert_array_equal(saved, mine if job == "segment" else np.rint(255 * mine))
 

@@ -90,3 +90,14 @@ def test_box_measures_by_hand():
     assert evaluation.mabo(overlaps)[:3] == pytest.approx([0.125, 0.25, 0.5])
     assert evaluation.summarise_boxes(overlaps, 0.7)["N@75%"] is None
     assert evaluation.summarise_boxes([overlaps[0][:2]], 0.7)["N@75%"] == 3  # halfway from 2 to 5, in logs
+
+
+def test_bing_learns_to_frame_objects_that_it_has_not_seen():
+    bing, scenes = applications.train_bing(datasets.toy_objects("train", 20)), datasets.toy_objects("test", 6)
+
+    def overlap(model):
+        return np.mean(
+            [evaluation.box_iou(s.boxes, model.windows(s.image)[0][:30]).max(1).mean() for s in scenes]
+        )
+
+    assert overlap(bing) > overlap(applications.Bing(-bing.template, bing.calibration)) + 0.1

@@ -8,7 +8,7 @@ from PIL import Image
 import hflhfs
 from benchmarks.crf import toy_case
 from hflhfs import applications, datasets, evaluation
-from hflhfs.files import data_folder
+from hflhfs._core.files import data_folder
 
 FIXTURES = Path(__file__).parent / "fixtures"
 SCENE = datasets.toy_objects("test", 1)[0]
@@ -103,7 +103,7 @@ def test_the_sbd_benchmark_matches_its_own_demo():
     if not demo.is_dir():
         pytest.skip("the SBD demo's predictions are absent from HFLHFS_DATA")
     counts = []
-    for scene in datasets.sbd("trainval"):
+    for scene in datasets.load("SBD", "trainval") + datasets.load("SBD", "test"):
         maps = np.zeros((20, *scene.classes.shape))
         maps[14] = np.array(Image.open(next(demo.rglob(f"{scene.name}.*"))).convert("L")) / 255
         counts.append(evaluation.count_class_matches(maps, scene.classes, scene.class_boundaries))
@@ -116,3 +116,16 @@ def test_the_bootstrap_tells_a_gain_from_luck():
     changes = [evaluation.bootstrap_difference(np.mean, before, before + noise + n, 200) for n in (1, 0, -1)]
     assert [evaluation.verdict(change) for change in changes] == ["held", "not shown", "reversed"]
     assert changes[0]["High"] - changes[0]["Low"] == pytest.approx(2 * 1.96 * noise.std() / 10, rel=0.25)
+
+
+def test_a_class_head_learns_classes_from_features():
+    def features(scene):
+        colours = torch.tensor(scene.image[::4, ::4]).float()
+        return torch.cat([colours, 60 * torch.tensor(scene.classes[::4, ::4, None] == np.arange(4))], 2)
+
+    scenes = datasets.toy_objects("train", 4)
+    head = applications.train_class_head(
+        list(map(features, scenes)), [s.classes for s in scenes], 400, dropout=0
+    )
+    found = head.probabilities(features(SCENE), SCENE.classes.shape).argmax(0)
+    assert np.mean(found == SCENE.classes) > 0.93 > np.mean(SCENE.classes == 0)

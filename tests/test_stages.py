@@ -1,115 +1,16 @@
 import subprocess
 import sys
-import threading
-from types import ModuleType
+from dataclasses import replace
 
-import numpy as np
 import pytest
+from test_fingerprint import key
 
 import hflhfs
-from hflhfs.course import Run, stages
-from hflhfs.course.fingerprint import fingerprint
+from hflhfs._core import storage
+from hflhfs.course import Run
 from hflhfs.datasets import toy
 
 pytestmark = pytest.mark.usefixtures("cache")
-
-
-def key(source, **names):
-    """The key of the function `f` that a notebook cell defines."""
-    namespace = {"__name__": "__main__", **names}
-    exec(source, namespace)
-    return fingerprint(namespace["f"])
-
-
-@pytest.mark.parametrize(
-    "source",
-    [
-        "def f(x): return x + ?",
-        "def f(x, y=?): return x + y",
-        "def f(x, *, y=?): return x + y",
-        "K = ?\ndef f(x): return [K * y for y in x]",
-        "def g(): return ?\ndef h(): return g()\ndef f(): return h()",
-        "def g(n): return f(n - ?)\ndef f(n): return n and g(n)",
-        "import numpy as np\ntable = np.full(5000, 0)\ntable[2500] = ?\ndef f(i): return table[i]",
-        "def make(k): return lambda: k\nf = make(?)",
-        "def f(x): return x in {'a', 'b', ?}",
-        "steps = {'a': lambda: ?}\ndef f(): return steps['a']()",
-        "import functools\nf = functools.partial(max, ?)",
-        "import functools\n@functools.cache\ndef g(): return ?\ndef f(): return g()",
-        "import contextlib\n@contextlib.contextmanager\ndef g(): yield ?\ndef f(): return g()",
-        "import numba\n@numba.njit\ndef g(): return ?\ndef f(): return g()",
-        "import numba\n@numba.vectorize\ndef g(x): return x + ?\ndef f(x): return g(x)",
-        "class A:\n  k = ?\nclass B(A): pass\ndef f(): return B().k",
-        "class A:\n  @property\n  def k(self): return ?\nf = A()",
-        "class A:\n  @classmethod\n  def k(cls): return ?\nf = A.k",
-        "import dataclasses as d\n@d.dataclass\nclass A:\n  x: int = 0\n  def k(self): return ?\nf = [A()]",
-        "import typing\nclass A(typing.NamedTuple):\n  x: int\nf = A(?)",
-        "import enum\nclass A(enum.Enum):\n  x = ?\nf = A.x",
-        "import numpy as np\nf = np.random.default_rng(?)",
-        "a = [?]\na.append(a)\nf = a",
-    ],
-)
-def test_a_key_follows_what_the_code_reaches(source):
-    one, two = source.replace("?", "1"), source.replace("?", "2")
-    assert key(one) == key(one) != key(two)
-
-
-def test_a_key_ignores_prose_layout_annotations_and_unrelated_code():
-    plain = "def g(x):\n  if x: return None\n  return 2\ndef f(x): return g(x) + 1"
-    dressed = '''
-unrelated = 5
-def g(x: int) -> int | None:
-    """Prose."""
-    if x:
-        # A comment.
-        return None
-    return 2
-
-def f(x: float) -> float:
-    """More prose."""
-    return (
-        g(x)
-        + 1
-    )
-'''
-    assert key(plain) == key(dressed)
-
-
-@pytest.mark.parametrize(
-    "source",
-    [
-        "import hflhfs\ndef f(): return hflhfs.sample.used()",
-        "from hflhfs.sample import used\ndef f(): return used()",
-        "def f():\n  from hflhfs.sample import other, used\n  return used()",
-        "def f():\n  from hflhfs import sample\n  return [sample.used() for _ in 'ab']",
-        "def f():\n  import hflhfs.sample\n  return hflhfs.sample.used()",
-        "def f():\n  import hflhfs.sample as module\n  return module.used()",
-    ],
-)
-def test_a_key_covers_the_part_of_the_package_in_use_and_no_more(source, monkeypatch):
-    def key_with(constant=1, unused=1, state=1):
-        module = ModuleType("hflhfs.sample")
-        exec(f"K = {constant}\n_memo = [{state}]\ndef used(): return K, _memo, _LOCK", vars(module))
-        exec(f"def unused(): return {unused}\ndef other(): pass", vars(module))
-        module._LOCK = threading.Lock()
-        monkeypatch.setitem(sys.modules, "hflhfs.sample", module)
-        monkeypatch.setattr(hflhfs, "sample", module, raising=False)
-        return key(source)
-
-    assert key_with() == key_with(unused=2) == key_with(state=2) != key_with(constant=2)
-
-
-def test_arrays_are_keyed_by_value_not_by_layout():
-    rng = np.random.default_rng(0)
-    for _ in range(20):
-        array = rng.random(rng.integers(2, 6, 2))
-        changed = array.copy()
-        changed.flat[rng.integers(array.size)] += 1e-9
-        assert fingerprint(array, array) == fingerprint(array, np.asfortranarray(array))
-        assert fingerprint(array[:, 0]) == fingerprint(array[:, 0].copy())
-        others = array, changed, array.ravel(), array.view(np.int64)
-        assert len({fingerprint(other) for other in others}) == 4
-    assert len({fingerprint(value) for value in (1, 1.0, True, "1", b"1", [1], (1,))}) == 7
 
 
 def test_keys_are_the_same_in_every_process_and_after_use(monkeypatch):
@@ -121,7 +22,7 @@ def f(sample):
     return hflhfs.evaluation.count_matches(sample.boundaries[0] * 1.0, sample.boundaries, 3)
 torch.manual_seed(0)
 values = f, hflhfs.datasets.toy("val", 1), {"x", "y", "z"}, torch.nn.Linear(2, 2)
-values += hflhfs.segment, hflhfs.boundaries
+values += hflhfs.segment, hflhfs.boundaries, hflhfs.hfs.Merger, hflhfs.hfl.Head, hflhfs.modern.Fast
 print(fingerprint(values))
 f(values[1][0])
 hflhfs.segment(values[1][0].image)
@@ -132,11 +33,6 @@ print(fingerprint(values))
         monkeypatch.setenv("PYTHONHASHSEED", seed)
         keys += subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert len(keys) == 4 and len(set(keys)) == 1
-
-
-def test_what_cannot_be_keyed_is_refused():
-    with pytest.raises(ValueError, match="generator"):
-        fingerprint(x for x in "ab")
 
 
 def double(x, extra=0):
@@ -158,16 +54,36 @@ def test_only_a_stage_that_consults_the_run_is_keyed_by_size():
     assert key(maps, run=Run("a", "toy")) == key(maps, run=Run("b", "full"))
 
 
-def test_weights_are_keyed_by_their_bytes(tmp_path, monkeypatch):
-    monkeypatch.setattr(stages, "PACKAGE", tmp_path)
-    path = tmp_path / "weights" / "se.npz"
-    path.parent.mkdir()
-    run, name = Run("a", "toy"), str(path)
-    shipped = run.stage(uses=["se"])(lambda: type(tmp_path)(name).read_text())
-    outer, given = run.stage(lambda: shipped()), run.stage(lambda file: file.read_text())
-    for contents in ("old", "new"):
-        path.write_text(contents)
-        assert shipped() == outer() == given(path) == run.map(lambda _: shipped(), [0])[0] == contents
+def test_a_stage_notices_the_weights_that_it_loaded_and_no_others(tmp_path, monkeypatch, capsys):
+    merger, run, mine = hflhfs.hfs.Merger.load(), Run("a", "toy"), str(tmp_path / "mine.npz")
+    monkeypatch.setattr(storage, "SHIPPED", tmp_path)
+
+    def step(name):
+        print("computed")
+        return hflhfs.models.choose("hfs", weights=name).step
+
+    inner = run.stage(step)
+    outer = run.stage(lambda name: inner(name))
+    mapped = run.stage(lambda name: run.map(step, [name, name], jobs=1)[0])
+    for new, name in enumerate([None, None, mine, mine], start=4):
+        replace(merger, step=new).save(name or tmp_path / "hfs.npz")
+        assert inner(name) == outer(name) == mapped(name) == new
+    capsys.readouterr()
+    merger.save(tmp_path / "hfs-enhanced.npz")
+    assert (outer(None), mapped(None), outer(mine)) == (5, 5, 7) and not capsys.readouterr().out
+
+
+def test_a_stage_notices_the_code_of_the_model_that_it_named_and_of_no_other(monkeypatch, capsys):
+    @Run("a", "toy").stage
+    def count():
+        print("computed")
+        return hflhfs.segment(hflhfs.datasets.photo(side=99), "fast").max()
+
+    before = count()
+    monkeypatch.setattr(hflhfs.modern.Best, "radius", 2)
+    assert count() == before and capsys.readouterr().out.count("computed") == 1
+    monkeypatch.setattr(hflhfs.modern.Fast, "rule", hflhfs.modern.MergeRule(speck=0.2))
+    assert count() < before
 
 
 def test_a_map_resumes_where_it_was_interrupted(capsys, monkeypatch, cache):

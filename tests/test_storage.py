@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 import hflhfs
-from hflhfs import applications, hfl, hfs, modern, storage
+from hflhfs import applications, hfl, hfs, modern
+from hflhfs._core import storage
 
 VERSION_1 = Path(__file__).parent / "fixtures" / "format-1"
 

@@ -1,6 +1,5 @@
 """What the notebooks and the commands that run them share."""
 
-from .records import recorded
-from .run import SIZES, Run
+import lazy_loader
 
-__all__ = ["SIZES", "Run", "recorded"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

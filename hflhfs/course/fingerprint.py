@@ -17,12 +17,12 @@ from typing import Any
 
 import numpy as np
 
-from ..files import PACKAGE
+from .._core.files import PACKAGE
 
 _SCALARS = (type(None), type(...), bool, int, float, complex, str, bytes)
 _PLAIN = (*_SCALARS, tuple, list, dict, set, frozenset, range, slice, np.ndarray, np.generic, np.dtype, Path)
 _METHODS = (FunctionType, classmethod, staticmethod, property, cached_property)
-_NO_EFFECT = {"NOP", "EXTENDED_ARG"}  # They come and go with line breaks.
+_NO_EFFECT = {"NOP", "NOT_TAKEN", "EXTENDED_ARG"}  # They come and go with line breaks.
 _MISSING = object()
 
 
@@ -81,8 +81,7 @@ def _parts(value: Any) -> list[Any]:
     if isinstance(value, FunctionType) and not _is_library(value.__globals__.get("__name__", "")):
         return _function_parts(value)
     if hasattr(value, "__wrapped__"):  # A stage, a numba kernel, or another library's decorator.
-        fastmath = getattr(value, "targetoptions", {}).get("fastmath")
-        return [value.__wrapped__, fastmath, getattr(value, "weight_files", None)]
+        return [value.__wrapped__, getattr(value, "targetoptions", {}).get("fastmath")]
     if isinstance(value, FunctionType):
         return [value.__module__, value.__qualname__]
     if hasattr(type(value), "key_parts"):
@@ -98,9 +97,7 @@ def _parts(value: Any) -> list[Any]:
         recipe = value.__reduce_ex__(4)
     except TypeError as error:
         raise ValueError(f"A cached stage cannot depend on a {type(value).__name__}. Pass data.") from error
-    return (
-        [recipe] if isinstance(recipe, str) else [list(p) if isinstance(p, Iterator) else p for p in recipe]
-    )
+    return [list(p) if isinstance(p, Iterator) else p for p in ([recipe] if type(recipe) is str else recipe)]
 
 
 def _function_parts(function: FunctionType) -> list[Any]:
@@ -119,15 +116,13 @@ def _code_parts(code: CodeType, namespace: dict[str, Any], scope: dict[str, Any]
     offsets = [step.offset for step in steps]
     listing: list[Any] = [code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]]
     for step in steps:
-        if step.opcode in dis.hasjrel:
+        if step.opcode in dis.hasjump:
             listing.append((step.opname, bisect_left(offsets, step.argval)))
         elif isinstance(step.argval, frozenset):  # Its order differs from process to process.
             listing.append(sorted(map(repr, step.argval)))
         elif not isinstance(step.argval, CodeType):
             listing.append((step.opname, step.argval))
-    listing += [
-        [bisect_left(offsets, offset) for offset in entry[:3]] for entry in bytecode.exception_entries
-    ]
+    listing += [[bisect_left(offsets, at) for at in entry[:3]] for entry in bytecode.exception_entries]
     yield repr(listing)
     yield from _references(steps, namespace, scope)
     for step in steps:
@@ -144,10 +139,10 @@ def _references(
     importing = False
     for index, step in enumerate(steps):
         operation, name = step.opname, step.argval
-        if operation in ("LOAD_ATTR", "LOAD_METHOD") and _is_ours(value):
+        if operation == "LOAD_ATTR" and _is_ours(value):
             value = _member(vars(value), name) if name in vars(value) else getattr(value, name, _MISSING)
             continue
-        if operation in ("LOAD_ATTR", "LOAD_METHOD") and name in getattr(type(value), "KEYLESS", ()):
+        if operation == "LOAD_ATTR" and name in getattr(type(value), "KEYLESS", ()):
             value = _MISSING
         if importing and operation.startswith("STORE_"):
             scope[name] = value

@@ -13,25 +13,21 @@ import zmq
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 
-from ..files import PACKAGE, checkout
+from .._core.files import CHECKOUT, HOME
 
-
-def notebook_folder() -> Path:
-    return (checkout() or PACKAGE) / "notebooks"
+NOTEBOOKS = HOME / "notebooks"
 
 
 def find_notebooks(names: Sequence[str] = ()) -> list[Path]:
     """The notebooks that `names` give by number, name or path, in course order. No names means all."""
-    course = sorted(notebook_folder().glob("*.ipynb"))
+    course = sorted(NOTEBOOKS.glob("*.ipynb"))
     chosen = set() if names else set(course)
     for name in names:
         matches = [p for p in course if name.zfill(2) in (p.name, p.stem, *p.stem.split("_", 1))]
         if name.endswith(".ipynb") and Path(name).is_file():
             matches = [Path(name).resolve()]
         if not matches:
-            raise ValueError(
-                f"No notebook is called {name!r}. Choose from {', '.join(p.stem for p in course)}."
-            )
+            raise ValueError(f"There is no notebook {name!r}. Try {', '.join(p.stem for p in course)}.")
         chosen.update(matches)
     return sorted(chosen, key=lambda path: path.name)
 
@@ -46,7 +42,7 @@ def copy_notebooks(folder: Path) -> None:
 
 def open_lab(folder: Path | None, options: Sequence[str] = ()) -> int:
     """Run JupyterLab on the notebooks until it is closed, and return its exit status."""
-    folder = folder or (notebook_folder() if checkout() else Path("hflhfs-notebooks"))
+    folder = folder or (NOTEBOOKS if CHECKOUT else Path("hflhfs-notebooks"))
     copy_notebooks(folder)
     # By default, uploading a photo of over 10 MB to a widget drops the kernel's connection.
     uploads = '--ServerApp.tornado_settings={"websocket_max_message_size": 268435456}'

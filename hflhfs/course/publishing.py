@@ -7,12 +7,13 @@ from pathlib import Path
 
 import nbformat
 
-from ..files import atomic_write, cache_folder, data_folder
+from .._core.files import atomic_write, cache_folder, data_folder
 from .notebooks import execute
 from .records import refresh_docs
 from .run import Run
 
 MAX_BYTES = 1_500_000
+_WIDGET = "application/vnd.jupyter.widget-view+json"
 _KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 
 
@@ -22,9 +23,7 @@ def publish(notebook: Path, root: Path) -> list[Path]:
     shutil.rmtree(folder, ignore_errors=True)  # An earlier run's weights must not pass for this one's.
     contents = clean(execute(notebook, folder / notebook.name, "full"), root).encode()
     if len(contents) > MAX_BYTES:
-        raise ValueError(
-            f"{notebook.name} would take {len(contents):,} bytes, over {MAX_BYTES:,}. Show less."
-        )
+        raise ValueError(f"{notebook.name} takes {len(contents):,} bytes, over {MAX_BYTES:,}. Show less.")
     files = {root / "hflhfs" / "weights" / path.name: path.read_bytes() for path in folder.glob("weights/*")}
     if (folder / "results.json").exists():
         files[root / "results" / f"{notebook.stem}.json"] = (folder / "results.json").read_bytes()
@@ -47,16 +46,12 @@ def clean(notebook: nbformat.NotebookNode, root: Path) -> str:
         for output in cell.outputs:
             if output.get("name") == "stderr":
                 raise ValueError(f"Code cell {number} wrote to stderr. Fix the cause:\n{output.text}")
-        if "dataset-picture" in cell.metadata.get("tags", ()):
-            cell.outputs = []
         for output in cell.outputs:
             if "text" in output:  # Why this machine used its CPU is nothing to a reader.
                 output.text = re.sub(r"(?m)^hflhfs runs this on the CPU.*\n", "", output.text)
-        cell.outputs = [o for o in cell.outputs if o.get("text") != ""]
+        shown = [] if "dataset-picture" in cell.metadata.get("tags", ()) else cell.outputs
+        cell.outputs = [o for o in shown if o.get("text") != "" and _WIDGET not in o.get("data", ())]
         cell.execution_count = number
-        cell.outputs = [
-            o for o in cell.outputs if "application/vnd.jupyter.widget-view+json" not in o.get("data", ())
-        ]
         for output in cell.outputs:
             if "execution_count" in output:
                 output.execution_count = number

@@ -5,14 +5,14 @@ import re
 from pathlib import Path
 from typing import Any
 
-from ..files import PACKAGE, atomic_write, checkout
+from .._core.files import HOME, atomic_write
 
 _TABLE = re.compile(r"(?s)(<!-- recorded (\d+) ([\w ]+), (\d) digits -->\n).*?(<!-- end -->)")
 
 
 def recorded(notebook: str, name: str) -> dict[str, Any]:
     """What a notebook, such as "04", stored with `run.record`: its value, data, count and hardware."""
-    for path in ((checkout() or PACKAGE) / "results").glob(f"{notebook}*.json"):
+    for path in (HOME / "results").glob(f"{notebook}*.json"):
         return json.loads(path.read_text(encoding="utf-8"))[name]
     raise OSError(f"Notebook {notebook} has no results. Run: hflhfs publish {notebook}")
 

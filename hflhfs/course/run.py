@@ -1,22 +1,22 @@
 """One execution of one notebook: its size, its data, its cached stages and what it leaves behind."""
 
 import dataclasses
-import functools
 import json
 import logging
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from .. import datasets
+from .._core.checks import check_choice
+from .._core.files import atomic_write, cache_folder
+from .._core.threads import describe_cpu
 from ..datasets import Sample, Scene
-from ..files import atomic_write, cache_folder
-from ..threads import describe_cpu
 from .stages import Stage
 
 SIZES = ("toy", "quick", "full")
-T = TypeVar("T")
+_NO_DATA = {"data": None, "count": None}
 
 
 class Run:
@@ -26,8 +26,7 @@ class Run:
     KEYLESS = ("map", "stage")
 
     def __init__(self, name: str, size: str) -> None:
-        if size not in SIZES:
-            raise ValueError(f"Unknown size {size!r}. Choose from {', '.join(SIZES)}.")
+        check_choice("size", size, SIZES)
         self.name, self.size = name, size
         self.folder = cache_folder() / "runs" / size / name
         self._captions: dict[str, dict[str, Any]] = {}
@@ -39,16 +38,14 @@ class Run:
     def __repr__(self) -> str:
         return f"Run({self.name!r}, {self.size!r})"
 
-    def pick(self, *, toy: T, quick: T, full: T) -> T:
+    def pick[T](self, *, toy: T, quick: T, full: T) -> T:
         """The value for this run's size."""
         return {"toy": toy, "quick": quick, "full": full}[self.size]
 
     def data(self, split: str, *, quick: int = 8, toy: int = 4) -> list[Sample]:
         """`toy` toy scenes, the first `quick` BSDS500 images of `split`, or all of it."""
-        if self.size == "toy":
-            samples = datasets.toy(split, toy)
-        else:
-            samples = datasets.bsds500(split, quick if self.size == "quick" else None)
+        count = quick if self.size == "quick" else None
+        samples = datasets.toy(split, toy) if self.size == "toy" else datasets.bsds500(split, count)
         self._captions[split] = _source(samples, split)
         return samples
 
@@ -79,15 +76,9 @@ class Run:
 
         `value` is anything JSON holds, and may contain NumPy values and dataclasses.
         """
-        source = self._captions.get(split, {}) if samples is None else _source(samples, split)
+        source = self._captions.get(split, _NO_DATA) if samples is None else _source(samples, split)
         value = json.loads(json.dumps(value, default=_jsonable, allow_nan=False))
-        self._figures[name] = {
-            "value": value,
-            "data": None,
-            "count": None,
-            **source,
-            "hardware": self.hardware,
-        }
+        self._figures[name] = {"value": value, **source, "hardware": self.hardware}
         with atomic_write(self.folder / "results.json") as partial:
             partial.write_text(json.dumps(self._figures, indent=1) + "\n")
 
@@ -96,22 +87,13 @@ class Run:
         (self.folder / "weights").mkdir(parents=True, exist_ok=True)
         return self.folder / "weights" / f"{name}.npz"
 
-    def stage(self, function: Callable[..., Any] | None = None, *, uses: Sequence[str] = ()) -> Any:
-        """Cache a function on disk: `@run.stage`, or `@run.stage(uses=["se"])` for shipped weights."""
-        return functools.partial(Stage, uses=uses) if function is None else Stage(function, uses)
+    def stage(self, function: Callable[..., Any]) -> Stage:
+        """Cache a function on disk, as in `@run.stage`. It runs again when its code or its weights change."""
+        return Stage(function)
 
-    def map(
-        self,
-        function: Callable[..., T],
-        items: Iterable[Any],
-        *args: Any,
-        jobs: int = -1,
-        uses: Sequence[str] = (),
-        **kwargs: Any,
-    ) -> list[T]:
+    def map(self, function: Callable, items: Iterable, *args: Any, jobs: int = -1, **kwargs: Any) -> list:
         """`[function(item, *args, **kwargs) for item in items]` on `jobs` threads, cached item by item."""
-        stage = function if isinstance(function, Stage) and not uses else Stage(function, uses)
-        return stage.map(items, args, kwargs, jobs)
+        return (function if isinstance(function, Stage) else Stage(function)).map(items, args, kwargs, jobs)
 
     def key_parts(self) -> list[Any]:
         """What a stage that consults this run depends on."""
@@ -127,7 +109,7 @@ def _source(samples: Sequence[Sample | Scene], split: str) -> dict[str, Any]:
 
 def _jsonable(value: Any) -> Any:
     if dataclasses.is_dataclass(value):
-        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        return vars(value)
     if hasattr(value, "tolist"):
         return value.tolist()
     raise ValueError(f"Cannot record a {type(value).__name__}. Use numbers, text, lists and dicts.")

@@ -2,44 +2,63 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import joblib
 
-from ..files import PACKAGE, atomic_write, cache_folder
+from .._core import storage
+from .._core.files import atomic_write, cache_folder
 from .fingerprint import fingerprint
+
+type Digests = dict[str | Path, str]
+"""The fingerprint of each model and weights file that a stage loaded, by what `storage.notice` was told."""
 
 
 class Stage:
-    """`function`, computed once for each set of arguments. `uses` names the shipped weights it may load."""
+    """`function`, computed once for each set of arguments, and again if a model that it loaded changes."""
 
-    def __init__(self, function: Callable[..., Any], uses: Sequence[str] = ()) -> None:
+    def __init__(self, function: Callable[..., Any]) -> None:
         functools.update_wrapper(self, function, updated=())
         self.__wrapped__ = function
-        names = [uses] if isinstance(uses, str) else sorted(uses)
-        self.weight_files = [PACKAGE / "weights" / f"{name}.npz" for name in names]
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         arguments = inspect.signature(self.__wrapped__).bind(*args, **kwargs).arguments
-        return self._load_or_compute(fingerprint(self, dict(arguments)), args, kwargs)
+        result, loaded = self._load_or_compute(fingerprint(self, dict(arguments)), args, kwargs, {})
+        storage.notice(*loaded)  # A stage that called this one depends on the same.
+        return result
 
-    def map(
-        self, items: Iterable[Any], args: tuple[Any, ...], kwargs: dict[str, Any], jobs: int
-    ) -> list[Any]:
+    def map(self, items: Iterable[Any], args: tuple, kwargs: dict[str, Any], jobs: int) -> list[Any]:
         from tqdm.auto import tqdm
 
-        shared = fingerprint(self, args, sorted(kwargs.items()))
-        call = joblib.delayed(self._load_or_compute)
-        calls = [call(fingerprint(shared, item), (item, *args), kwargs) for item in items]
+        known: Digests = {}
+        shared, call = fingerprint(self, args, sorted(kwargs.items())), joblib.delayed(self._load_or_compute)
+        calls = [call(fingerprint(shared, item), (item, *args), kwargs, known) for item in items]
         results = joblib.Parallel(jobs, prefer="threads", return_as="generator")(calls)
-        return list(tqdm(results, getattr(self, "__name__", None), len(calls), leave=False, delay=1))
+        entries = list(tqdm(results, getattr(self, "__name__", None), len(calls), leave=False, delay=1))
+        storage.notice(*(source for _, loaded in entries for source in loaded))
+        return [result for result, _ in entries]
 
-    def _load_or_compute(self, key: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    def _load_or_compute(self, key: str, args: tuple, kwargs: dict, known: Digests) -> tuple[Any, Digests]:
         path = cache_folder() / "stages" / f"{key}.joblib"
         if path.exists():
-            return joblib.load(path)
-        result = self.__wrapped__(*args, **kwargs)
+            result, loaded = joblib.load(path)
+            if loaded == _digests(loaded, known):
+                return result, loaded
+        sources = storage.watchers.setdefault(token := object(), set())
+        try:
+            result = self.__wrapped__(*args, **kwargs)
+        finally:
+            del storage.watchers[token]
         with atomic_write(path) as partial:
-            joblib.dump(result, partial)
-        return result
+            joblib.dump(entry := (result, _digests(sources.copy(), known)), partial)
+        return entry
+
+
+def _digests(sources: Iterable[str | Path], known: Digests) -> Digests:
+    for source in set(sources) - known.keys():
+        is_class = isinstance(source, str) and ":" in source
+        known[source] = fingerprint(resolve_name(str(source)) if is_class else storage.path_of(source))
+    return {source: known[source] for source in sources}

@@ -1,12 +1,10 @@
 """The Berkeley Segmentation Data Set (Arbeláez, Maire, Fowlkes and Malik, 2011)."""
 
-from pathlib import Path
-
 import numpy as np
 
 from ..images import FilePath, read_image
 from .download import ensure_folder
-from .sample import Sample, check_request
+from .sample import Sample, parts_of, read_mat
 
 URL = "https://www2.eecs.berkeley.edu/Research/Projects/CS/vision/grouping/BSR/BSR_bsds500.tgz"
 CHECKSUM = "sha256:97e49d31764f3912f0c4122707d53062ac9e783ba0f095e447a4d53c1a41af8e"
@@ -17,19 +15,14 @@ def bsds500(split: str, count: int | None = None) -> list[Sample]:
 
     Downloads the set (71 MB) if it is absent.
     """
-    check_request(split, count)
+    parts = parts_of(split, count)
     root = ensure_folder("BSR", {URL: CHECKSUM})
     data = root / "BSDS500" / "data"
-    parts = ("train", "val") if split == "trainval" else (split,)
     paths = sorted((p for part in parts for p in data.glob(f"images/{part}/*.jpg")), key=lambda p: p.stem)
     if not paths:
         raise OSError(f"{data} holds no {split} images. Delete {root} to download the set again.")
-    return [
-        Sample(
-            p.stem, read_image(p), *read_ground_truth(data / "groundTruth" / p.parent.name / f"{p.stem}.mat")
-        )
-        for p in paths[:count]
-    ]
+    truths = (data / "groundTruth" / path.parent.name / f"{path.stem}.mat" for path in paths[:count])
+    return [Sample(p.stem, read_image(p), *read_ground_truth(truth)) for p, truth in zip(paths, truths)]
 
 
 def read_ground_truth(path: FilePath) -> tuple[np.ndarray, np.ndarray]:
@@ -40,14 +33,3 @@ def read_ground_truth(path: FilePath) -> tuple[np.ndarray, np.ndarray]:
     annotators = contents["groundTruth"].ravel()
     segmentations = np.array([annotator["Segmentation"].item() for annotator in annotators], np.uint16)
     return segmentations, np.array([annotator["Boundaries"].item() for annotator in annotators], bool)
-
-
-def read_mat(path: FilePath) -> dict[str, np.ndarray]:
-    """The variables of a MATLAB file."""
-    from scipy.io import loadmat
-
-    with Path(path).open("rb") as file:
-        try:
-            return loadmat(file)
-        except Exception as error:  # SciPy reports damage through half a dozen unrelated types.
-            raise OSError(f"{path} is not a readable MATLAB file ({error}). Save it with -v7.") from error

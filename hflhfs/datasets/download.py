@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ..files import data_folder
+from .._core.files import data_folder
 
 
 def ensure_folder(name: str, archives: Mapping[str, str | None], inside: str | None = None) -> Path:

@@ -4,6 +4,7 @@ from importlib.metadata import distribution
 
 import numpy as np
 
+from .._core.checks import check_choice
 from ..images import read_image, resize_longer_side
 
 _FILES = {
@@ -20,8 +21,7 @@ PHOTOS = tuple(_FILES)
 
 def photo(name: str = "astronaut", side: int | None = None) -> np.ndarray:
     """One of PHOTOS as (H, W, 3) uint8 RGB, with its longer side resized to `side` if given."""
-    if name not in _FILES:
-        raise ValueError(f"Unknown photo {name!r}. Choose from {', '.join(PHOTOS)}.")
+    check_choice("The photo", name, PHOTOS)
     wheel, file = _FILES[name]
     image = read_image(str(distribution(wheel).locate_file(file)))
     return image if side is None else resize_longer_side(image, side)

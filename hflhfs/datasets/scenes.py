@@ -9,8 +9,8 @@ import colorsys
 import cv2
 import numpy as np
 
-from .objects import Scene
-from .sample import SPLITS, Sample, check_request
+from .._core.thinning import label_boundaries, thin
+from .sample import SPLITS, Sample, Scene, parts_of
 
 HEIGHT, WIDTH = 161, 241
 ANNOTATOR_DETAIL = (0.1, 0.35, 0.5, 0.7, 0.95)  # The chance that each one outlines a given part.
@@ -19,13 +19,13 @@ _Y, _X = np.mgrid[:HEIGHT, :WIDTH].astype(np.float32)
 
 def toy(split: str, count: int) -> list[Sample]:
     """`count` scenes of 161x241 pixels, the same on every call. No two splits share a scene."""
-    check_request(split, count)
+    parts_of(split, count)
     return [_sample(split, index) for index in range(count)]
 
 
 def toy_objects(split: str, count: int) -> list[Scene]:
     """The same scenes, with masks and boxes. An object's class, 1 to 3, is its strongest colour channel."""
-    check_request(split, count)
+    parts_of(split, count)
     return [_objects(split, index) for index in range(count)]
 
 
@@ -43,10 +43,8 @@ def _objects(split: str, index: int) -> Scene:
 def _sample(split: str, index: int) -> Sample:
     rng = np.random.default_rng([SPLITS.index(split), index])
     image, parts, owners = _scene(rng)
-    segmentations = np.array(
-        [_annotate(parts, owners, detail, rng) for detail in ANNOTATOR_DETAIL], np.uint16
-    )
-    boundaries = np.array([_outline(labels) for labels in segmentations])
+    segmentations = np.array([_annotate(parts, owners, each, rng) for each in ANNOTATOR_DETAIL], np.uint16)
+    boundaries = np.array([thin(label_boundaries(labels)) for labels in segmentations])
     return Sample(f"toy-{split}-{index:03}", image, segmentations, boundaries)
 
 
@@ -102,17 +100,9 @@ def _annotate(parts: np.ndarray, owners: np.ndarray, detail: float, rng: np.rand
     return 1 + np.unique(labels[rows, columns], return_inverse=True)[1].reshape(HEIGHT, WIDTH)
 
 
-def _outline(labels: np.ndarray) -> np.ndarray:
-    from skimage.morphology import thin
-
-    padded = np.pad(labels, (0, 1), mode="edge")
-    return thin((labels != padded[1:, :-1]) | (labels != padded[:-1, 1:]) | (labels != padded[1:, 1:]))
-
-
 def _colour(rng: np.random.Generator, saturation: float) -> np.ndarray:
-    return np.array(
-        colorsys.hsv_to_rgb(rng.random(), saturation * rng.uniform(0.6, 1), rng.uniform(0.6, 0.95))
-    )
+    hsv = rng.random(), saturation * rng.uniform(0.6, 1), rng.uniform(0.6, 0.95)
+    return np.array(colorsys.hsv_to_rgb(*hsv))
 
 
 def _noise(rng: np.random.Generator, grain: int) -> np.ndarray:

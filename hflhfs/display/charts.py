@@ -10,7 +10,7 @@ import numpy as np
 from IPython.display import HTML
 from matplotlib.axes import Axes
 
-from .style import COLOURS
+from .drawing import COLOURS
 
 if TYPE_CHECKING:
     from ..evaluation import BoundaryScores
@@ -47,9 +47,8 @@ def precision_recall_plot(
     for number, (name, scores) in enumerate(curves.items()):
         colour = list(COLOURS.values())[number % len(COLOURS)]
         drawn = scores.recalls > 0  # With nothing predicted, precision has no value.
-        axes.plot(
-            scores.recalls[drawn], scores.precisions[drawn], color=colour, label=f"{scores.ods:.3f} {name}"
-        )
+        label = f"{scores.ods:.3f} {name}"
+        axes.plot(scores.recalls[drawn], scores.precisions[drawn], color=colour, label=label)
         axes.plot(scores.recall, scores.precision, "o", color=colour, markersize=4)
     points = {f"{name} (published, BSDS500 test)": PUBLISHED_POINTS[name] for name in published}
     if human is True:

@@ -14,9 +14,12 @@ from ..images import as_rgb, open_image, read_image, resize_longer_side
 
 
 class PhotoChooser(ipywidgets.VBox, ipywidgets.ValueWidget):
-    """`choose_photo` builds one."""
+    """A control for `explore`. Its value is the (H, W, 3) uint8 photo, shrunk to at most `side` pixels.
 
-    def __init__(self, prepare: Callable[[np.ndarray], Any] | None, name: str, side: int) -> None:
+    With `prepare`, its value is `prepare(photo)`: put there the slow work that the sliders share.
+    """
+
+    def __init__(self, prepare: Callable | None = None, name: str = "astronaut", side: int = 481) -> None:
         self.prepare, self.side = prepare, side
         self.menu = ipywidgets.Dropdown(options=PHOTOS, value=name, layout={"width": "9em"})
         self.upload = ipywidgets.FileUpload(description="Your photo")
@@ -57,11 +60,4 @@ class PhotoChooser(ipywidgets.VBox, ipywidgets.ValueWidget):
         self.value = value
 
 
-def choose_photo(
-    prepare: Callable[[np.ndarray], Any] | None = None, name: str = "astronaut", side: int = 481
-) -> PhotoChooser:
-    """A control for `explore`. Its value is the (H, W, 3) uint8 photo, shrunk to at most `side` pixels.
-
-    With `prepare`, its value is `prepare(photo)`: put there the slow work that the sliders share.
-    """
-    return PhotoChooser(prepare, name, side)
+choose_photo = PhotoChooser

@@ -1,12 +1,24 @@
 """Results drawn as (H, W, 3) uint8 RGB pictures, quickly enough for a slider."""
 
-from typing import Any
+from functools import partial
 
 import numpy as np
 from PIL import Image, ImageColor, ImageDraw
 
+from ..datasets import CLASSES
 from ..images import ImageLike, as_boundary_map, as_rgb
-from .style import COLOURS
+
+# Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
+COLOURS = {
+    "blue": "#0072B2",
+    "vermilion": "#D55E00",
+    "green": "#009E73",
+    "orange": "#E69F00",
+    "purple": "#CC79A7",
+    "sky": "#56B4E9",
+    "black": "#000000",
+    "yellow": "#F0E442",
+}
 
 
 def draw_regions(
@@ -102,14 +114,10 @@ def _class_colour(number: int) -> str:
 
 
 def _with_key(picture: np.ndarray, numbers: list[int]) -> np.ndarray:
-    from ..datasets import CLASSES  # Here, so that the commands need not load the data sets' libraries.
-
     canvas = Image.fromarray(picture)
+    pen = partial(ImageDraw.Draw(canvas).text, font_size=14, stroke_width=2, stroke_fill="black")
     for line, number in enumerate(numbers):
-        style: dict[str, Any] = {"font_size": 14, "stroke_width": 2, "stroke_fill": "black"}
-        ImageDraw.Draw(canvas).text(
-            (4, 2 + 16 * line), CLASSES[number], COLOURS[_class_colour(number)], **style
-        )
+        pen((4, 2 + 16 * line), CLASSES[number], COLOURS[_class_colour(number)])
     return np.array(canvas)
 
 

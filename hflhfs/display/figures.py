@@ -1,4 +1,4 @@
-"""Pictures side by side, stored in the notebook as JPEG: a fifth of the size of matplotlib's PNG."""
+"""The course's look, and pictures side by side as JPEG: a fifth of the size of matplotlib's PNG."""
 
 import io
 import math
@@ -9,7 +9,19 @@ import numpy as np
 from IPython.display import Image, display
 from matplotlib.figure import Figure
 
-from .drawing import as_picture
+from .drawing import COLOURS, as_picture
+
+
+def use_style() -> None:
+    """Make matplotlib's charts small, plain and colour-blind safe. Call it once, at the top of a notebook."""
+    plt.switch_backend(plt.get_backend())  # Jupyter's backend sets its own defaults as it loads.
+    plt.rc("axes", prop_cycle=plt.cycler(color=list(COLOURS.values())), titlesize=10)
+    plt.rc("axes.spines", top=False, right=False)
+    plt.rc("figure", figsize=(5.5, 3.4), dpi=90)
+    plt.rc("figure.constrained_layout", use=True)
+    plt.rc("font", size=9)
+    plt.rc("image", cmap="cividis")
+    plt.rc("legend", frameon=False)
 
 
 def show(panels: Mapping[str, np.ndarray], columns: int | None = None, cmap: str | None = None) -> None:

@@ -13,8 +13,8 @@ from PIL import Image
 
 from .drawing import as_picture
 
-Panels = np.ndarray | Mapping[str, np.ndarray]
-Draw = Callable[..., Panels | tuple[Panels, str]]
+type Panels = np.ndarray | Mapping[str, np.ndarray]
+type Draw = Callable[..., Panels | tuple[Panels, str]]
 
 
 class Explorer(ipywidgets.VBox):

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..threads import parallel_map
+from .._core.checks import check_count, check_size
+from .._core.thinning import label_boundaries, thin_each
+from .._core.threads import parallel_map
 from .matching import TOLERANCE, match, match_each
-from .thinning import thin_each
 
 
 @dataclass(frozen=True)
@@ -28,19 +30,12 @@ class BoundaryScores:
 
 def thresholds(n: int = 99) -> np.ndarray:
     """The benchmark's `n` evenly spaced thresholds, k / (n + 1)."""
-    if n < 1:
-        raise ValueError(f"At least one threshold is needed, not {n}. The benchmark uses 99.")
+    check_count("The number of thresholds", n)
     return np.linspace(1 / (n + 1), n / (n + 1), n)  # rounds as the original does, where 85/255 meets 1/3
 
 
 def _levels(given: int | ArrayLike) -> np.ndarray:
     return thresholds(int(given)) if isinstance(given, int | np.integer) else np.atleast_1d(np.asarray(given))
-
-
-def label_boundaries(labels: np.ndarray) -> np.ndarray:
-    """The pixels of an (H, W) label map whose 2x2 block, with themselves at top left, is not uniform."""
-    padded = np.pad(labels, ((0, 1), (0, 1)), mode="edge")
-    return (labels != padded[1:, :-1]) | (labels != padded[:-1, 1:]) | (labels != padded[1:, 1:])
 
 
 def count_matches(
@@ -53,15 +48,17 @@ def count_matches(
     """Threshold an (H, W) map in [0, 1], thin it, and match it with each annotator of `truth` (A, H, W).
 
     Returns (T, 4): matched true pixels, true pixels, matched predicted pixels, predicted pixels.
+    A larger `tolerance`, a share of the diagonal, pairs pixels that lie further apart.
     After thinning, predicted pixels in the (H, W) bool mask `ignored` are dropped.
     """
+    check_size(boundary_map.shape, np.shape(truth)[1:])
     if not (boundary_map.min() >= 0 and boundary_map.max() <= 1):
         raise ValueError("A boundary map must lie in [0, 1] and hold no NaN. Divide an 8-bit map by 255.")
     # In the map's own precision, so that float32(0.7) counts as reaching 0.7.
     levels = _levels(thresholds).astype(np.result_type(boundary_map, np.float32))
     pixels = np.flatnonzero(boundary_map >= levels.min())
     present = boundary_map.ravel()[pixels] >= levels[:, None]
-    return _count(pixels, present, boundary_map.shape, truth, tolerance, ignored)
+    return _count(pixels, present, truth, tolerance, ignored)
 
 
 def count_label_matches(
@@ -69,25 +66,15 @@ def count_label_matches(
 ) -> np.ndarray:
     """`count_matches` for the outlines of T label maps, one for each scale."""
     outlines = np.array([label_boundaries(labels) for labels in label_maps])
+    check_size(outlines.shape[1:], np.shape(truth)[1:])
     pixels = np.flatnonzero(outlines.any(0))
     present = outlines.reshape(len(outlines), -1)[:, pixels]
-    return _count(pixels, present, outlines.shape[1:], truth, tolerance)
+    return _count(pixels, present, truth, tolerance, None)
 
 
-def _count(
-    pixels: np.ndarray,
-    present: np.ndarray,
-    shape: tuple[int, ...],
-    truth: np.ndarray,
-    tolerance: float,
-    ignored: np.ndarray | None = None,
-) -> np.ndarray:
-    if len(shape) != 2 or np.shape(truth)[1:] != shape:
-        raise ValueError(
-            f"The prediction is {shape} and the truth {np.shape(truth)}: pass (H, W) and (annotators, H, W)."
-        )
+def _count(pixels: np.ndarray, present: np.ndarray, truth: np.ndarray, tolerance: float, ignored: Any) -> Any:
     present = np.ascontiguousarray(present[::-1])  # sparsest first: adding pixels is cheapest
-    thin_each(pixels, present, *shape)
+    thin_each(pixels, present, *truth[0].shape)
     survives = present.any(0) if ignored is None else present.any(0) & ~ignored.ravel()[pixels]
     pixels, present = pixels[survives], present.compress(survives, axis=1)
     counts = np.zeros((len(present), 4), np.int64)
@@ -106,7 +93,7 @@ def agreement(points: np.ndarray, truth: np.ndarray, tolerance: float = TOLERANC
 
 
 def consensus(truth: np.ndarray, tolerance: float = TOLERANCE) -> np.ndarray:
-    """(1, H, W): the pixels of the most sparing annotator that every other annotator matches."""
+    """(1, H, W): the sparest annotator's pixels that all the others match. More `tolerance` keeps more."""
     return (agreement(min(truth, key=np.count_nonzero), truth, tolerance) == 1)[None]
 
 
@@ -156,7 +143,7 @@ def score_boundaries(
     thresholds: int | ArrayLike = 99,
     tolerance: float = TOLERANCE,
 ) -> BoundaryScores:
-    """Score one boundary map per image against its annotators, on all cores."""
+    """Score an (H, W) map for each (A, H, W) truth, on all cores. The rest are as for `count_matches`."""
     pairs = zip(maps, truths, strict=True)
     counts = parallel_map(lambda pair: count_matches(pair[0], pair[1], thresholds, tolerance), pairs)
     return summarise_boundaries(counts, _levels(thresholds))

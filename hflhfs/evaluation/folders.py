@@ -2,19 +2,24 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import Any
 
 import numpy as np
 from tqdm import tqdm
 
+from .._core.checks import check_choice, check_size
+from .._core.threads import parallel_map
 from ..images import FilePath
-from ..threads import parallel_map
 from . import label_files
-from .boundaries import BoundaryScores, consensus, count_label_matches, count_matches, summarise_boundaries
+from .boundaries import (
+    BoundaryScores,
+    consensus,
+    count_label_matches,
+    count_matches,
+    summarise_boundaries,
+)
 from .boundaries import thresholds as spaced_thresholds
 from .regions import RegionCounts, RegionScores, compare_regions, summarise_regions, ucm_regions
-
-Counts = TypeVar("Counts")
 
 
 def evaluate_boundaries(
@@ -33,8 +38,7 @@ def count_boundaries(
     predictions: FilePath, truth: FilePath, thresholds: int = 99, rule: str = "any"
 ) -> dict[str, np.ndarray]:
     """Each image's `count_matches`, by its stem."""
-    if rule not in ("any", "consensus"):
-        raise ValueError(f"Unknown rule {rule!r}. Choose 'any' or 'consensus'.")
+    check_choice("rule", rule, ("any", "consensus"))
     levels = spaced_thresholds(thresholds)
 
     def count(path: Path, truth_path: Path) -> np.ndarray:
@@ -45,7 +49,7 @@ def count_boundaries(
             found = found if found.ndim == 3 else found[2::2, 2::2]
         else:
             found = label_files.read_drawing(path)
-        label_files.check_size(found.shape[-2:], lines.shape[1:])
+        check_size(found.shape[-2:], lines.shape[1:])
         return count_label_matches(found, lines) if found.ndim == 3 else count_matches(found, lines, levels)
 
     return _count_pairs(predictions, truth, count, len)
@@ -63,19 +67,14 @@ def count_regions(predictions: FilePath, truth: FilePath, thresholds: int = 99) 
             found = label_files.read_regions(path)
         if found.ndim == 2:
             return compare_regions((ucm_regions(found, level) for level in levels), segmentations)
-        label_files.check_size(found.shape[1:], segmentations.shape[1:])
+        check_size(found.shape[1:], segmentations.shape[1:])
         return compare_regions(found, segmentations)
 
     return _count_pairs(predictions, truth, count, lambda counts: len(counts.pri))
 
 
-def _count_pairs(
-    predictions: FilePath,
-    truth: FilePath,
-    count: Callable[[Path, Path], Counts],
-    scales: Callable[[Counts], int],
-) -> dict[str, Counts]:
-    def named(pair: tuple[Path, Path]) -> Counts:
+def _count_pairs(predictions: FilePath, truth: FilePath, count: Callable, scales: Callable) -> dict:
+    def named(pair: tuple[Path, Path]) -> Any:
         try:
             return count(*pair)
         except ValueError as error:
@@ -85,7 +84,5 @@ def _count_pairs(
     counts = parallel_map(named, tqdm(pairs, unit="image", leave=False, disable=None))
     for (path, _), each in zip(pairs, counts):
         if scales(each) != scales(counts[0]):
-            raise ValueError(
-                f"{path} and {pairs[0][0]} differ in their number of scales. Use one kind of file."
-            )
+            raise ValueError(f"{path} and {pairs[0][0]} hold different numbers of scales. Make them alike.")
     return {path.stem: each for (path, _), each in zip(pairs, counts)}

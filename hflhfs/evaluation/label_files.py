@@ -8,10 +8,11 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from ..datasets.bsds import read_ground_truth, read_mat
+from .._core.checks import check_size
+from .._core.thinning import label_boundaries, thin
+from ..datasets.bsds import read_ground_truth
+from ..datasets.sample import read_mat
 from ..images import FilePath, as_boundary_map, open_image
-from .boundaries import label_boundaries
-from .thinning import thin
 
 LABEL_SUFFIXES = (".png", ".mat")
 
@@ -50,11 +51,9 @@ def read_truth(path: Path) -> list[tuple[np.ndarray, np.ndarray | None]]:
 
 def read_true_regions(path: Path) -> np.ndarray:
     """(A, H, W) labels. Here any PNG counts as a label map."""
-    maps = [
-        labels
-        for file in _annotators(path)
-        for labels in (read_ground_truth(file)[0] if file.suffix.lower() == ".mat" else read_regions(file))
-    ]
+    maps: list[np.ndarray] = []
+    for file in _annotators(path):
+        maps.extend(read_ground_truth(file)[0] if file.suffix.lower() == ".mat" else read_regions(file))
     _check_alike(maps)
     return np.array(maps)
 
@@ -91,17 +90,10 @@ def read_mat_prediction(path: Path, shape: tuple[int, ...]) -> np.ndarray:
         as_boundary_map(contents["ucm2"])  # Checks the range. The benchmark thresholds in double precision.
         return contents["ucm2"]
     if "segs" not in contents or contents["segs"].dtype != object:
-        raise ValueError(
-            "It holds neither 'ucm2' nor a cell array 'segs'. Are the folders in the right order?"
-        )
+        raise ValueError("It holds neither 'ucm2' nor a cell array 'segs'. Are the folders swapped?")
     for labels in contents["segs"].flat:
         check_size(labels.shape, shape)
     return np.array(list(contents["segs"].flat), np.int32)
-
-
-def check_size(found: tuple[int, ...], wanted: tuple[int, ...]) -> None:
-    if found != wanted:
-        raise ValueError(f"Its size is {found}, but the truth needs {wanted}. Keep both at the photo's size.")
 
 
 def _by_stem(

@@ -4,17 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from .._core.checks import check_size
 from ..datasets import CLASSES, VOID
 
 
 def count_overlap(predicted: np.ndarray, truth: np.ndarray) -> np.ndarray:
     """(20, 3): each object class's intersection, union and true area in one image, void pixels left out."""
-    if predicted.shape != truth.shape:
-        raise ValueError(f"The prediction is {predicted.shape}, but the truth is {truth.shape}.")
+    check_size(predicted.shape, truth.shape)
     ours, theirs = predicted[truth != VOID], truth[truth != VOID]
-    both, found, true = (
-        np.bincount(x, minlength=len(CLASSES))[1:] for x in (ours[ours == theirs], ours, theirs)
-    )
+    both, found, true = (np.bincount(x, None, len(CLASSES))[1:] for x in (ours[ours == theirs], ours, theirs))
     return np.column_stack([both, found + true - both, true])
 
 
@@ -45,12 +43,9 @@ def count_saliency(saliency: np.ndarray, truth: np.ndarray) -> np.ndarray:
     if np.ptp(values):
         values = (values - values.min()) / np.ptp(values)
     levels = (values * 255).astype(np.uint8)
-    hits, chosen = (
-        np.bincount(x, minlength=256)[::-1].cumsum()[::-1] for x in (levels[truth], levels.ravel())
-    )
-    return np.array(
-        [np.abs(values - truth).mean(), *(1.3 * hits / np.maximum(0.3 * truth.sum() + chosen, 1e-9))]
-    )
+    hits, chosen = (np.bincount(x, None, 256)[::-1].cumsum()[::-1] for x in (levels[truth], levels.ravel()))
+    f = 1.3 * hits / np.maximum(0.3 * truth.sum() + chosen, 1e-9)
+    return np.array([np.abs(values - truth).mean(), *f])
 
 
 def summarise_saliency(counts: Sequence[np.ndarray]) -> dict[str, float]:

@@ -9,7 +9,8 @@ those rules, and one shortest-path search mends each. So 99 thresholds cost litt
 
 import numpy as np
 
-from ..jit import kernel
+from .._core.checks import check_range
+from .._core.jit import kernel
 
 TOLERANCE = 0.0075
 """How far apart paired pixels may lie, as a share of the image's diagonal."""
@@ -35,7 +36,7 @@ def pair_pixels(
 def match(
     predicted: np.ndarray, truth: np.ndarray, tolerance: float = TOLERANCE
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Which pixels of two binary (H, W) maps find a partner in the other. Returns two bool maps."""
+    """Two (H, W) bool maps: which pixels of each find a partner. More `tolerance` pairs more."""
     matched = np.zeros((2, *truth.shape), bool)
     for side, ends in zip(matched, pair_pixels(predicted, truth, tolerance), strict=True):
         side[tuple(ends.T)] = True
@@ -47,8 +48,7 @@ def match_each(pixels: np.ndarray, present: np.ndarray, truth: np.ndarray, toler
 
     Returns (T, N): the partner's rank among the pixels of `truth`, or -1.
     """
-    if not 0 <= tolerance <= 0.1:
-        raise ValueError(f"tolerance is a share of the diagonal, from 0 to 0.1, not {tolerance}. Try 0.0075.")
+    check_range("tolerance", tolerance, 0, 0.1, "It is a share of the diagonal: try 0.0075.")
     radius = tolerance * float(np.hypot(*truth.shape))
     return _follow(present, *_link(pixels, np.flatnonzero(truth), *truth.shape, radius))
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from ..jit import kernel
+from .._core.checks import check_size
+from .._core.jit import kernel
 
 
 @dataclass(frozen=True)
@@ -69,14 +70,9 @@ def _overlaps(ours: np.ndarray, theirs: np.ndarray, areas: np.ndarray | None) ->
     return pairs[:count, 0].copy(), pairs[:count, 1].copy(), pairs[:count, 2].astype(np.float64)
 
 
-def _check_sizes(labels: np.ndarray, shape: tuple[int, ...]) -> None:
-    if labels.shape != shape:
-        raise ValueError(f"Label maps must have one size, not {labels.shape} and {shape}.")
-
-
 def overlaps(labels: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each pair of regions that two label maps share pixels in: one label, the other, and how many."""
-    _check_sizes(labels, others.shape)
+    check_size(labels.shape, others.shape)
     return _overlaps(_numbered(labels), _numbered(others), None)
 
 
@@ -102,7 +98,7 @@ def compare_regions(
     """
     annotators, results = [_numbered(annotator) for annotator in truth], []
     for labels in label_maps:
-        _check_sizes(labels, truth[0].shape)
+        check_size(labels.shape, truth[0].shape)
         numbered = _numbered(labels)
         results.append([_compare(numbered, annotator, areas) for annotator in annotators])
     area = len(truth) * int(truth[0].size if areas is None else areas.sum())
@@ -115,10 +111,7 @@ def summarise_regions(counts: Sequence[RegionCounts]) -> RegionScores:
     """Pool the images' measures. Each measure picks its own best scale."""
     if len({len(image.pri) for image in counts}) != 1:
         raise ValueError("Pass at least one image, and the same number of scales for every image.")
-    covering, pri, vi, best, area = (
-        np.array([getattr(image, name) for image in counts])
-        for name in ("covering", "pri", "vi", "best_covering", "area")
-    )
+    covering, pri, vi, best, area = map(np.array, zip(*(vars(image).values() for image in counts)))
     share = area / area.sum()
     return RegionScores(
         covering_ods=float((share @ covering).max()),

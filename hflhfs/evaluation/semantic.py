@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from .._core.thinning import label_boundaries, thin
 from ..datasets import CLASSES, VOID
-from .boundaries import BoundaryScores, count_matches, label_boundaries, summarise_boundaries
-from .thinning import thin
+from .boundaries import BoundaryScores, count_matches, summarise_boundaries
 
 SBD_TOLERANCE = 0.02
 

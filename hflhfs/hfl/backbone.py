@@ -2,33 +2,29 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
 
 import torch
 from safetensors import safe_open
 from torch.nn import functional
 
-from ..hub import download
+from .._core.checks import check_choice, check_range
+from .._core.networks import download, fastest_dtype, standardise
+from .._core.storage import notice
 from ..images import FilePath
-from . import winograd
 
 BLOCKS = {"vgg16": (2, 2, 3, 3, 3), "vgg19": (2, 2, 4, 4, 4)}
 """The layers in each of a backbone's five blocks."""
 
 _WIDTHS = 64, 128, 256, 512, 512
-MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # ImageNet's
 
 
 def layer_widths(name: str) -> dict[str, int]:
     """The number of feature maps in each convolutional layer, such as {"conv1_1": 64, ...}."""
-    if name not in BLOCKS:
-        raise ValueError(f"backbone must be one of {', '.join(BLOCKS)}, not {name!r}.")
-    return {
-        f"conv{block + 1}_{layer + 1}": _WIDTHS[block]
-        for block, count in enumerate(BLOCKS[name])
-        for layer in range(count)
-    }
+    check_choice("backbone", name, BLOCKS)
+    blocks = enumerate(zip(BLOCKS[name], _WIDTHS), start=1)
+    return {f"conv{block}_{layer + 1}": width for block, (count, width) in blocks for layer in range(count)}
 
 
 def filter_shapes(name: str) -> dict[str, tuple[int, ...]]:
@@ -42,13 +38,6 @@ def filter_shapes(name: str) -> dict[str, tuple[int, ...]]:
     return shapes
 
 
-def fastest_dtype(device: str) -> torch.dtype:
-    """Half precision wherever the hardware has it."""
-    if device != "cpu":
-        return torch.float16
-    return torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
-
-
 class Backbone:
     """A frozen VGG without its fully connected layers. `load_backbone` makes one."""
 
@@ -58,37 +47,21 @@ class Backbone:
         self.name, self.device, self.dtype = name, device, dtype or fastest_dtype(device)
         self.widths = layer_widths(name)
         tensors = [state[key].detach().to(device, self.dtype) for key in filter_shapes(name)]
-        self._layers = [self._layer(*pair) for pair in zip(tensors[::2], tensors[1::2], strict=True)]
-        self._mean, self._deviation = torch.tensor([MEAN, DEVIATION], device=device)
-
-    def _layer(self, weight: torch.Tensor, bias: torch.Tensor) -> Callable[[torch.Tensor], torch.Tensor]:
-        if self.device == "cpu" and self.dtype == torch.float32 and weight.shape[1] > 3:
-            return partial(winograd.convolve_relu, filters=winograd.transform_filters(weight), bias=bias)
-        weight = weight.contiguous(memory_format=torch.channels_last)
-        return _on_planes(lambda planes: functional.conv2d(planes, weight, bias, padding=1).relu_())
+        self._filters = [each.contiguous(memory_format=torch.channels_last) for each in tensors[::2]]
+        self._biases = tensors[1::2]
 
     def maps(self, image: torch.Tensor, upsampling: float) -> Iterator[torch.Tensor]:
         """Enlarge a (3, H, W) image in [0, 1], and yield each layer's (h, w, C) maps in turn."""
-        if not 0.25 <= upsampling <= 4:
-            raise ValueError(f"upsampling must lie between 0.25 and 4, not {upsampling}.")
+        check_range("upsampling", upsampling, 0.25, 4)
         # A multiple of 16 pools evenly, so that every map covers the image exactly.
         size = [16 * max(round(length * upsampling / 16), 1) for length in image.shape[1:]]
-        maps = functional.interpolate(image[None], size, mode="bilinear")[0].permute(1, 2, 0)
-        maps = ((maps - self._mean) / self._deviation).to(self.dtype).contiguous()
-        for name, layer in zip(self.widths, self._layers, strict=True):
+        maps = standardise(functional.interpolate(image[None], size, mode="bilinear"))
+        maps = maps.to(self.dtype).contiguous(memory_format=torch.channels_last)
+        for name, filters, bias in zip(self.widths, self._filters, self._biases, strict=True):
             if name.endswith("_1") and name != "conv1_1":
-                maps = _on_planes(partial(functional.max_pool2d, kernel_size=2))(maps)
-            maps = layer(maps).contiguous()
-            yield maps
-
-    def features(self, image: torch.Tensor, points: torch.Tensor, upsampling: float) -> torch.Tensor:
-        """Every layer's features at (N, 2) rows and columns of the image: (N, 4224) for VGG16."""
-        sample = interpolator(points, image.shape[1:])
-        return torch.cat([sample(maps) for maps in self.maps(image, upsampling)], 1)
-
-
-def _on_planes(function: Callable[[torch.Tensor], torch.Tensor]) -> Callable[[torch.Tensor], torch.Tensor]:
-    return lambda maps: function(maps[None].permute(0, 3, 1, 2))[0].permute(1, 2, 0)
+                maps = functional.max_pool2d(maps, 2)
+            maps = functional.conv2d(maps, filters, bias, padding=1).relu_()
+            yield maps[0].permute(1, 2, 0).contiguous()
 
 
 def interpolator(points: torch.Tensor, shape: tuple[int, ...]) -> Callable[[torch.Tensor], torch.Tensor]:
@@ -116,13 +89,11 @@ def interpolator(points: torch.Tensor, shape: tuple[int, ...]) -> Callable[[torc
 
 
 def load_backbone(name: str = "vgg16", device: str = "cpu", weights: FilePath | None = None) -> Backbone:
-    """A backbone with ImageNet weights, downloaded once, or from a local file of torchvision's layout."""
+    """VGG16 or VGG19 with ImageNet weights: downloaded once, or a local file in torchvision's layout."""
     local = None if weights is None else (Path(weights), Path(weights).stat().st_mtime_ns)
-    return _load(
-        name,
-        str(torch.empty(0, device=device).device),
-        local,
-    )
+    if local:
+        notice(local[0])
+    return _load(name, str(torch.empty(0, device=device).device), local)
 
 
 @lru_cache(2)

@@ -1,22 +1,31 @@
 """The two fully connected layers that turn a point's features into human agreement (HFL section 3.4)."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import ClassVar
+from typing import Any
 
 import numpy as np
 import torch
 
-from ..storage import Stored
-from .backbone import Backbone, interpolator, layer_widths
+from .._core.storage import Stored
+from .._core.working import WorkingImage
+from ..datasets import Sample
+from ..images import FilePath
+from ..models import Model
+from .backbone import Backbone, interpolator, layer_widths, load_backbone
+from .structured_edges.forest import Forest, candidates, structured_edges
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Head(Stored):
-    """The trained layers, and the settings that their features were made with."""
+class Head(Stored, Model):
+    """A trained HFL: its layers, and the settings that their features were made with.
 
-    kind: ClassVar[str] = "hfl"
+    `forest` and `backbone_weights` stand in for the shipped forest and the download, and are not saved.
+    """
+
+    kind = "hfl"
+    gpu_library = "torch"
     backbone: str
     upsampling: float
     candidate_threshold: float
@@ -24,6 +33,28 @@ class Head(Stored):
     hidden_bias: np.ndarray
     output_weights: np.ndarray
     output_bias: float
+    forest: Forest | FilePath | None = field(default=None, kw_only=True)
+    backbone_weights: FilePath | None = field(default=None, kw_only=True)
+
+    def boundaries(self, image: WorkingImage) -> Any:
+        network = load_backbone(self.backbone, str(image.planes.device), self.backbone_weights)
+        edges = structured_edges(image.planes, Forest.load(self.forest))
+        chosen = candidates(edges, self.candidate_threshold)
+        return image.full_lines(judge(image.planes, chosen, self, network))
+
+    def trained(self, samples: Sequence[Sample], effort: float) -> "Head":
+        from .training import train
+
+        points = max(round(effort * min(2000 * len(samples), 120_000)), 600)
+        parts: dict[str, Any] = {"forest": self.forest, "backbone_weights": self.backbone_weights}
+        head = train(samples, self.backbone, points=points, upsampling=self.upsampling, **parts)
+        return replace(head, **parts)
+
+    def using(self, backbone: str | None = None, **parts: Any) -> "Head":
+        self.check_backbone(backbone or self.backbone)
+        return _with_parts(self, **{name: part for name, part in parts.items() if part is not None})
+
+    agrees_on_gpu = Forest.agrees_on_gpu  # A trial of VGG would need its download.
 
     def check_backbone(self, name: str) -> None:
         """Refuse a backbone whose features this head has never seen."""
@@ -50,6 +81,9 @@ class Head(Stored):
         return torch.sigmoid(hidden.add_(bias).relu_() @ output + self.output_bias)
 
 
+_with_parts = lru_cache(4)(replace)  # The same object each time, so that its tensors stay cached.
+
+
 @lru_cache(8)
 def _tensors(head: Head, device: torch.device, dtype: torch.dtype) -> Sequence[torch.Tensor]:
     arrays = head.hidden_weights, head.hidden_bias, head.output_weights
@@ -57,7 +91,7 @@ def _tensors(head: Head, device: torch.device, dtype: torch.dtype) -> Sequence[t
 
 
 def judge(image: torch.Tensor, chosen: torch.Tensor, head: Head, backbone: Backbone) -> torch.Tensor:
-    """The (H, W) boundary map of a (3, H, W) image: the head's prediction at each chosen pixel, else zero."""
+    """The (H, W) map of a (3, H, W) image: the head's prediction in [0, 1] where `chosen`, else zero."""
     head.check_backbone(backbone.name)
     points, result = chosen.nonzero(), torch.zeros(chosen.shape, device=chosen.device)
     if len(points):

@@ -1,37 +1,37 @@
 """Learning the head (HFL section 3.5): balanced samples, least squares, and hard-positive mining."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch.nn import functional
 
+from .._core.descent import descend
+from .._core.working import as_tensor
 from ..datasets import Sample
 from ..evaluation import agreement
 from ..images import FilePath
-from .backbone import Backbone, load_backbone
-from .edges import CANDIDATE_THRESHOLD, Forest, candidates, structured_edges
+from .backbone import Backbone, interpolator, load_backbone
 from .head import Head
-from .tensors import as_tensor
+from .structured_edges.forest import CANDIDATE_THRESHOLD, Forest, candidates, structured_edges
 
 UPSAMPLING = 1.25
 """Chosen on BSDS500 val, where larger factors cost more and score no better."""
 
+_BATCH = 512
 LABEL_TOLERANCE = 0.004
 """Tighter than the benchmark's, so that a stray candidate beside a boundary is not taught as part of it."""
 
 
-@dataclass(frozen=True, eq=False)
-class Points:
+class Points(NamedTuple):
     """Points of one image, (N, 2) rows and columns, and the share of annotators who agree with each."""
 
     places: np.ndarray
     labels: np.ndarray
 
 
-@dataclass(frozen=True, eq=False)
-class Training:
+class Training(NamedTuple):
     """The head after each half of training, each epoch's mean squared errors, and the points mined."""
 
     head: Head
@@ -60,9 +60,10 @@ def draw_balanced(images: Sequence[Points], count: int, seed: int = 0) -> list[P
 def point_features(
     image: np.ndarray, places: np.ndarray, backbone: Backbone, upsampling: float
 ) -> np.ndarray:
-    """(N, F) float16 features at (N, 2) rows and columns of an image."""
-    points = torch.tensor(places, device=backbone.device)
-    return backbone.features(as_tensor(image, backbone.device), points, upsampling).half().cpu().numpy()
+    """(N, F) float16 features at (N, 2) rows and columns of an image, enlarged by `upsampling` first."""
+    sample = interpolator(torch.tensor(places, device=backbone.device), image.shape[:2])
+    layers = backbone.maps(as_tensor(image, backbone.device), upsampling)
+    return torch.cat([sample(maps) for maps in layers], 1).half().cpu().numpy()
 
 
 def mine(predictions: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
@@ -95,20 +96,15 @@ def fit_head(
     if len(labels) < 6 or min(hidden, epochs) < 1:
         raise ValueError("Training needs at least 6 points, and hidden and epochs of 1 or more.")
     random = torch.Generator(device).manual_seed(seed)
-    inputs, targets = (
-        torch.tensor(features, device=device).float(),
-        torch.tensor(labels, device=device).float(),
-    )
+    inputs, targets = (torch.tensor(each, device=device).float() for each in (features, labels))
     mean, deviation = inputs.mean(0), inputs.std(0)
     deviation += 0.05 * deviation.median() + 1e-3  # a nearly dead channel is not blown up
     inputs.sub_(mean).div_(deviation)
     order = torch.randperm(len(labels), generator=random, device=device)
     held_out, rows = order[: len(order) // 3], order[len(order) // 3 :]
 
-    shapes = (inputs.shape[1], hidden), (hidden,)
-    first, second = (
-        torch.randn(shape, generator=random, device=device) / (3 * shape[0]) ** 0.5 for shape in shapes
-    )
+    first = torch.randn(len(mean), hidden, generator=random, device=device) / (3 * len(mean)) ** 0.5
+    second = torch.randn(hidden, generator=random, device=device) / (3 * hidden) ** 0.5
     first_bias, second_bias = inputs.new_zeros(hidden), inputs.new_zeros(())
     parameters = [tensor.requires_grad_() for tensor in (first, second, first_bias, second_bias)]
 
@@ -128,34 +124,28 @@ def fit_head(
         matrix, bias, output = (tensor.cpu().numpy() for tensor in tensors)
         return Head(backbone, upsampling, candidate_threshold, matrix, bias, output, float(second_bias))
 
-    losses: list[tuple[float, float]] = []
+    def losses(chosen: torch.Tensor) -> Iterator[torch.Tensor]:
+        for _ in range(epochs):
+            total = inputs.new_zeros(())
+            for batch in chosen[torch.randperm(len(chosen), generator=random, device=device)].split(_BATCH):
+                yield (loss := functional.mse_loss(forward(batch, 0.5), targets[batch]))
+                total += loss.detach() * len(batch)
+            held_out_loss = functional.mse_loss(predict(watched), targets[watched])
+            history.append((float(total) / len(chosen), float(held_out_loss)))
 
     def run(chosen: torch.Tensor) -> Head:
-        steps = epochs * -(-len(chosen) // 512)
-        optimiser = torch.optim.AdamW(parameters, learning_rate, weight_decay=weight_decay, fused=True)
-        for epoch in range(epochs):
-            total = inputs.new_zeros(())
-            batches = chosen[torch.randperm(len(chosen), generator=random, device=device)].split(512)
-            for step, batch in enumerate(batches, epoch * len(batches)):
-                optimiser.param_groups[0]["lr"] = learning_rate * min(
-                    (step + 1) / steps * 20, 1 - step / steps
-                )
-                loss = functional.mse_loss(forward(batch, 0.5), targets[batch])
-                optimiser.zero_grad()
-                loss.backward()
-                optimiser.step()
-                total += loss.detach() * len(batch)
-            losses.append(
-                (float(total) / len(chosen), float(functional.mse_loss(predict(watched), targets[watched])))
-            )
+        steps = epochs * -(-len(chosen) // _BATCH)
+        optimiser = torch.optim.AdamW(parameters, weight_decay=weight_decay, fused=True)
+        descend(optimiser, losses(chosen), steps, learning_rate, warm=steps / 20)
         return snapshot()
 
+    history: list[tuple[float, float]] = []
     watched = held_out[: len(held_out) // 20 + 1]  # never mined, so that its loss stays honest
     halfway = run(rows)
     pool = held_out[len(watched) :]
     mined = pool[mine(predict(pool), targets[pool])] if mining else pool[:0]
     head = run(torch.cat([rows, mined]))
-    training_loss, held_out_loss = np.transpose(losses)
+    training_loss, held_out_loss = np.transpose(history)
     return Training(head, halfway, training_loss, held_out_loss, len(mined))
 
 
@@ -170,20 +160,15 @@ def train(
     backbone_weights: FilePath | None = None,
     device: str = "cpu",
 ) -> Head:
-    """The whole of HFL's training. A third of the `points` is held out for mining."""
+    """The whole of HFL's training, at `points` candidates, of which a third is held out for mining.
+
+    More `points` or `epochs` take longer and score better. More `upsampling` gives VGG a larger image.
+    """
     network, trees = load_backbone(backbone, device, backbone_weights), Forest.load(forest)
     chosen = (candidates(structured_edges(as_tensor(sample.image, device), trees)) for sample in samples)
     labelled = [label_points(each.cpu().numpy(), sample.boundaries) for each, sample in zip(chosen, samples)]
     drawn = draw_balanced(labelled, points)
-    features = [
-        point_features(sample.image, each.places, network, upsampling) for sample, each in zip(samples, drawn)
-    ]
-    labels = np.concatenate([each.labels for each in drawn])
-    return fit_head(
-        np.concatenate(features),
-        labels,
-        backbone=backbone,
-        upsampling=upsampling,
-        epochs=epochs,
-        device=device,
-    ).head
+    features = [point_features(s.image, each.places, network, upsampling) for s, each in zip(samples, drawn)]
+    table, labels = np.concatenate(features), np.concatenate([each.labels for each in drawn])
+    fitted = fit_head(table, labels, backbone=backbone, upsampling=upsampling, epochs=epochs, device=device)
+    return fitted.head

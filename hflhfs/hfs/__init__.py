@@ -1,20 +1,5 @@
-"""HFS (Cheng et al. 2016), stage by stage. Its training is in `hflhfs.hfs.training`."""
+"""HFS (Cheng et al. 2016), stage by stage."""
 
-from .features import CHEAP_FEATURES, FEATURES, pair_features
-from .graph import Graph, contract
-from .merging import Merger, egb
-from .segmentation import Superpixels, gradient_image, lab_image, superpixels
+import lazy_loader
 
-__all__ = [
-    "CHEAP_FEATURES",
-    "FEATURES",
-    "Graph",
-    "Merger",
-    "Superpixels",
-    "contract",
-    "egb",
-    "gradient_image",
-    "lab_image",
-    "pair_features",
-    "superpixels",
-]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

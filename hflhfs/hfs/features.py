@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..jit import kernel, shared
-from .graph import Graph
+from .._core.graph import AREA, COLOUR, FIRST_MAP, HIGH, LENGTH, LOW, SECOND_MAP, Graph
+from .._core.jit import kernel, shared
 
 FEATURES = (
     *("dl", "da", "db", "dc", "dg"),
@@ -12,7 +12,8 @@ FEATURES = (
 )
 """Differences in L, a, b and all three; gradient and learned strength on the boundary; the costly ones."""
 
-CHEAP_FEATURES = FEATURES[:5]
+DC, DG, DH, CHI2_RGB, CHI2_GRADIENT, VARIANCES = range(3, 9)  # their columns
+CHEAP_FEATURES = FEATURES[:DH]
 
 # The columns that `with_costly_sums` adds to a graph's regions.
 _RGB, _SQUARES, _DIRECTIONS, _COLOURS, _END = 4, 7, 13, 21, 21 + 512
@@ -20,12 +21,8 @@ _RGB, _SQUARES, _DIRECTIONS, _COLOURS, _END = 4, 7, 13, 21, 21 + 512
 
 def with_costly_sums(graph: Graph, labels: np.ndarray, image: np.ndarray, lab: np.ndarray) -> Graph:
     """Add each region's histograms and sums of squares, from (H, W, 3) RGB and Lab images."""
-    across, down = (
-        np.gradient(lab[..., 0].astype(np.float32), axis=axis)
-        if lab.shape[axis] > 1
-        else np.zeros(labels.shape)
-        for axis in (1, 0)
-    )
+    light = lab[..., 0].astype(np.float32)
+    down, across = (np.gradient(light, axis=axis) if lab.shape[axis] > 1 else 0 * light for axis in (0, 1))
     direction = np.rint(np.arctan2(down, across) * (8 / np.pi)).astype(np.int64) % 8
     regions = np.pad(graph.regions, ((0, 0), (0, _END - _RGB)))
     _add_sums(regions, labels, np.dstack([image, lab]), direction, np.rint(2 * np.hypot(across, down)))
@@ -61,25 +58,25 @@ def pair_features(graph: Graph) -> np.ndarray:
     """(E, 6) features in the order of FEATURES, or (E, 14) if the graph has the costly sums."""
     regions, edges = graph
     costly = regions.shape[1] == _END
-    features, means = np.empty((len(edges), 14 if costly else 6)), np.empty((len(regions), 3))
+    features = np.empty((len(edges), len(FEATURES) if costly else DH + 1))
+    means = np.empty((len(regions), 3))
     for region in range(len(regions)):
         for plane in range(3):
-            means[region, plane] = regions[region, 1 + plane] / regions[region, 0]
+            means[region, plane] = regions[region, COLOUR + plane] / regions[region, AREA]
     for edge in range(len(edges)):
-        one, other, squared = edges[edge, 0], edges[edge, 1], 0.0
+        one, other, squared = edges[edge, LOW], edges[edge, HIGH], 0.0
         for plane in range(3):
             features[edge, plane] = abs(means[one, plane] - means[other, plane])
             squared += features[edge, plane] ** 2
-        features[edge, 3] = np.sqrt(squared)
-        features[edge, 4], features[edge, 5] = (
-            edges[edge, 3] / edges[edge, 2],
-            edges[edge, 4] / edges[edge, 2],
-        )
+        features[edge, DC] = np.sqrt(squared)
+        features[edge, DG] = edges[edge, FIRST_MAP] / edges[edge, LENGTH]
+        features[edge, DH] = edges[edge, SECOND_MAP] / edges[edge, LENGTH]
     for edge in range(len(edges) if costly else 0):
-        a, b = regions[edges[edge, 0]], regions[edges[edge, 1]]
-        features[edge, 6] = _chi_square(a[_COLOURS:], b[_COLOURS:])
-        features[edge, 7] = _chi_square(a[_DIRECTIONS:_COLOURS], b[_DIRECTIONS:_COLOURS])
-        for channel, column in enumerate((_RGB, _RGB + 1, _RGB + 2, 1, 2, 3)):
-            mean_square = (a[_SQUARES + channel] + b[_SQUARES + channel]) / (a[0] + b[0])
-            features[edge, 8 + channel] = mean_square - ((a[column] + b[column]) / (a[0] + b[0])) ** 2
+        a, b = regions[edges[edge, LOW]], regions[edges[edge, HIGH]]
+        features[edge, CHI2_RGB] = _chi_square(a[_COLOURS:], b[_COLOURS:])
+        features[edge, CHI2_GRADIENT] = _chi_square(a[_DIRECTIONS:_COLOURS], b[_DIRECTIONS:_COLOURS])
+        area = a[AREA] + b[AREA]
+        for channel, column in enumerate((_RGB, _RGB + 1, _RGB + 2, COLOUR, COLOUR + 1, COLOUR + 2)):
+            mean_square = (a[_SQUARES + channel] + b[_SQUARES + channel]) / area
+            features[edge, VARIANCES + channel] = mean_square - ((a[column] + b[column]) / area) ** 2
     return features

@@ -1,25 +1,23 @@
-"""HFS from pixels to labels on the GPU. Only the region graph visits the host, for EGB.
-
-The array module is a parameter: CuPy on a GPU, and NumPy under numba's CUDA simulator.
-"""
+"""HFS from pixels to labels on the GPU. Only the region graph visits the host, for EGB."""
 
 import threading
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import nullcontext
-from types import ModuleType
-from typing import Any, NamedTuple, cast
+from itertools import batched
+from typing import Any, NamedTuple
 
+import cupy
 import numpy as np
 from numba import cuda
 
-from ..threads import parallel_map
+from .._core.graph import EDGE_COLUMNS, REGION_COLUMNS, Graph
+from .._core.lab import LIGHT, MARGIN, ROOTS
+from .._core.threads import parallel_map
+from .._core.working import WorkingImage
 from . import gpu_kernels as kernels
 from .gpu_kernels import Array
-from .graph import EDGE_COLUMNS, Graph
 from .merging import Merger
-from .pixels import LIGHT, MARGIN, ROOTS
-from .segmentation import ITERATIONS, shrink_factor, slic_settings, strength_plane
+from .segmentation import ITERATIONS, slic_settings, strength_plane
 
 _BATCH_PIXELS = 700_000  # four BSDS images: more only leaves cores idle in a short list
 _IDLE_BYTES = 2**30
@@ -40,17 +38,13 @@ class Layout(NamedTuple):
 class Pipeline:
     """Buffers and a stream for batches of one layout. From its second use it replays a CUDA graph."""
 
-    def __init__(self, xp: ModuleType, layout: Layout) -> None:
-        self.xp, self.layout, self.simulated = xp, layout, xp is np
-        self.stream: Any = nullcontext() if self.simulated else xp.cuda.Stream(non_blocking=True)
+    def __init__(self, layout: Layout) -> None:
+        self.layout, self.stream = layout, cupy.cuda.Stream(non_blocking=True)
         self.height, self.width = (-(-length // layout.factor) for length in layout.shape)
-        self.step, self.weight, self.least = slic_settings(
-            layout.step, layout.compactness, self.height * self.width
-        )
+        pixels, plane = self.height * self.width, (self.height + 2 * MARGIN) * (self.width + 2 * MARGIN)
+        self.step, self.weight, self.least = slic_settings(layout.step, layout.compactness, pixels)
         self._recording: Any = None
         self._used = False
-        self._grid: tuple[Any, ...]
-        pixels, plane = self.height * self.width, (self.height + 2 * MARGIN) * (self.width + 2 * MARGIN)
         cells = (-(-self.height // self.step) + 2) * (-(-self.width // self.step) + 2)
         regions = pixels // self.least + 1
         slots = 1 << (3 * regions).bit_length()  # a planar graph has fewer than 3K edges
@@ -64,23 +58,20 @@ class Pipeline:
             ("cells", "parent", "areas", "labels"): ((pixels,), np.int32),
             ("chunks",): ((pixels // kernels.CHUNK + 1,), np.int32),
             ("counts",): ((2,), np.int32),
-            ("regions",): ((regions, 4), np.int64),
+            ("regions",): ((regions, REGION_COLUMNS), np.int64),
             ("owners",): ((regions,), np.int32),
             ("keys",): ((slots,), np.int64),
             ("totals",): ((slots, 3), np.int32),
             ("edges",): ((3 * regions, EDGE_COLUMNS), np.int32),
         }
         with self.stream:
-            self.arrays = {"light": xp.asarray(LIGHT), "roots": xp.asarray(ROOTS)}
+            self.arrays = {"light": cupy.asarray(LIGHT), "roots": cupy.asarray(ROOTS)}
             for names, (shape, dtype) in wanted.items():
-                self.arrays |= {name: xp.zeros((layout.images, *shape), dtype) for name in names}
+                self.arrays |= {name: cupy.zeros((layout.images, *shape), dtype) for name in names}
         self.nbytes = sum(array.nbytes for array in self.arrays.values())
-        if self.simulated:
-            self._views, self._grid = self.arrays, ((2, layout.images), 2)
-        else:
-            self._views = {name: cuda.as_cuda_array(array, sync=False) for name, array in self.arrays.items()}
-            blocks = min(max(plane // 256 + 1, 128), 2048)
-            self._grid = ((blocks, layout.images), 256, cuda.external_stream(cast(Any, self.stream).ptr))
+        self._views = {name: cuda.as_cuda_array(array, sync=False) for name, array in self.arrays.items()}
+        blocks = min(max(plane // 256 + 1, 128), 2048)
+        self._grid = (blocks, layout.images), 256, cuda.external_stream(self.stream.ptr)
 
     def _launch(self, kernel: Any, *arguments: Any) -> None:
         kernel[self._grid](*(self._views[each] if isinstance(each, str) else each for each in arguments))
@@ -116,9 +107,6 @@ class Pipeline:
         else:
             source.get(out=target)
 
-    def _fetch(self, array: Array) -> np.ndarray:
-        return array if self.simulated else array.get()
-
     def run(self, jobs: Sequence[tuple[Array, Array, Array]], merger: Merger, scale: float) -> None:
         """For each (image, boundary map or None, result), fill the result. Arrays may be on either side."""
         arrays = self.arrays
@@ -127,36 +115,33 @@ class Pipeline:
                 self._copy(image, arrays["images"][index])
                 if boundary_map is not None:
                     self._copy(strength_plane(boundary_map, self.layout.factor), arrays["ridges"][index, 1])
-            if self._used and not self._recording and not self.simulated:
+            if self._used and not self._recording:
                 self.stream.begin_capture()
                 self._queue_graphs()
                 self._recording = self.stream.end_capture()
             self._used = True
             (self._recording.launch if self._recording else self._queue_graphs)()
-            for index, (regions, edges) in enumerate(self._fetch(arrays["counts"]).tolist()):
-                graph = Graph(
-                    self._fetch(arrays["regions"][index, :regions]),
-                    self._fetch(arrays["edges"][index, :edges]).astype(np.int64),
-                )
+            for index, (regions, edges) in enumerate(arrays["counts"].get().tolist()):
+                sums, borders = arrays["regions"][index, :regions].get(), arrays["edges"][index, :edges].get()
+                graph = Graph(sums, borders.astype(np.int64))
                 self._copy(merger.merge(graph, scale)[-1], arrays["owners"][index, :regions])
             self._launch(kernels.paint, "labels", self.width, self.layout.factor, "owners", "result")
             for index, (_, _, result) in enumerate(jobs):
                 self._copy(arrays["result"][index], result)
-            if not self.simulated:
-                self.stream.synchronize()
+            self.stream.synchronize()
 
 
 _idle: list[Pipeline] = []
 _idle_lock = threading.Lock()
 
 
-def _run_batch(xp: ModuleType, layout: Layout, *arguments: Any) -> None:
+def _run_batch(layout: Layout, *arguments: Any) -> None:
     with _idle_lock:
         pipeline = next((each for each in reversed(_idle) if each.layout == layout), None)
         if pipeline:
             _idle.remove(pipeline)
-    with nullcontext() if xp is np else xp.cuda.Device(layout.device):
-        pipeline = pipeline or Pipeline(xp, layout)
+    with cupy.cuda.Device(layout.device):
+        pipeline = pipeline or Pipeline(layout)
         pipeline.run(*arguments)
     with _idle_lock:
         _idle.append(pipeline)
@@ -164,47 +149,33 @@ def _run_batch(xp: ModuleType, layout: Layout, *arguments: Any) -> None:
             _idle.pop(0)
 
 
-def segment_on_gpu(
-    xp: ModuleType,
-    inputs: Sequence[tuple[Array, Array]],
-    merger: Merger,
-    scale: float,
-    working_pixels: float,
-) -> list[Array]:
-    """Segment each (image, boundary map or None): NumPy, CuPy or CUDA torch. A result is of its image's kind.
+def segment_on_gpu(images: Sequence[WorkingImage], merger: Merger, scale: float) -> list[Array]:
+    """Segment each photo, which is NumPy, CuPy or CUDA torch. A result is of its photo's kind.
 
     Batches run on one stream each, from the package's threads, so that one's EGB overlaps another's kernels.
     """
-    results = [_empty_labels(xp, image) for image, _ in inputs]
-    groups = defaultdict(list)
-    current = 0 if xp is np else xp.cuda.get_device_id()
-    for pair, result in zip(inputs, results, strict=True):
+    results = [_empty_labels(image.photo) for image in images]
+    groups, current = defaultdict(list), cupy.cuda.get_device_id()
+    for image, result in zip(images, results, strict=True):
         # DLPack orders the producer's work before CuPy's current stream.
         job: list[Any] = [
-            each if isinstance(each, np.ndarray | xp.ndarray | None) else xp.from_dlpack(each)
-            for each in (*pair, result)
+            each if isinstance(each, np.ndarray | cupy.ndarray | None) else cupy.from_dlpack(each)
+            for each in (image.photo, image.boundary_map, result)
         ]
-        groups[current if isinstance(job[0], np.ndarray) else job[0].device.id, job[0].shape[:2]].append(job)
-    batches = []
-    for (device, shape), jobs in groups.items():
-        if xp is not np:
-            with xp.cuda.Device(device):
-                xp.cuda.get_current_stream().synchronize()
-        size = min(max(_BATCH_PIXELS // (shape[0] * shape[1]), 1), 64)
-        settings = (
-            shrink_factor(shape, working_pixels),
-            merger.step,
-            merger.compactness,
-            1 + merger.needs_boundaries,
-        )
-        for batch in (jobs[start : start + size] for start in range(0, len(jobs), size)):
-            batches.append((Layout(device, len(batch), shape, *settings), batch))
-    parallel_map(lambda batch: _run_batch(xp, *batch, merger, scale), batches)
+        device = current if isinstance(job[0], np.ndarray) else job[0].device.id
+        groups[device, image.shape, image.whole_factor()].append(job)
+    batches, settings = [], (merger.step, merger.compactness, 2 if merger.guide else 1)
+    for (device, shape, factor), jobs in groups.items():
+        with cupy.cuda.Device(device):
+            cupy.cuda.get_current_stream().synchronize()
+        for batch in batched(jobs, min(max(_BATCH_PIXELS // (shape[0] * shape[1]), 1), 64)):
+            batches.append((Layout(device, len(batch), shape, factor, *settings), batch))
+    parallel_map(lambda batch: _run_batch(*batch, merger, scale), batches)
     return results
 
 
-def _empty_labels(xp: ModuleType, image: Array) -> Array:
-    if isinstance(image, np.ndarray | xp.ndarray):
+def _empty_labels(image: Array) -> Array:
+    if isinstance(image, np.ndarray | cupy.ndarray):
         return np.empty_like(image, np.int32, "C", shape=image.shape[:2])
     import torch
 

@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 from numba import cuda
 
-from ..jit import gpu_kernel
+from .._core import blocks, graph
+from .._core.jit import gpu_kernel
+from .._core.lab import MARGIN, to_lab
 from . import pixels
-from .pixels import MARGIN, SMOOTH_MARGIN, foster_pixel
+from .pixels import SMOOTH_MARGIN, foster_pixel
 
-Array = Any
+type Array = Any
 CHUNK = 256
 """Regions are numbered by counting the earlier ones: whole chunks of pixels first, then single pixels."""
 
@@ -24,10 +26,10 @@ def convert(
     n, pitch = cuda.blockIdx.y, width + 2 * MARGIN
     for at in range(cuda.grid(1), lab.shape[2], cuda.gridsize(1)):
         y, x = min(max(at // pitch - MARGIN, 0), height - 1), min(max(at % pitch - MARGIN, 0), width - 1)
-        red = pixels.block_mean(images[n], y, x, 0, factor, 1)
-        green = pixels.block_mean(images[n], y, x, 1, factor, 1)
-        blue = pixels.block_mean(images[n], y, x, 2, factor, 1)
-        lab[n, 0, at], lab[n, 1, at], lab[n, 2, at] = pixels.to_lab(red, green, blue, light, roots)
+        red = blocks.block_mean(images[n], y, x, 0, factor, 1)
+        green = blocks.block_mean(images[n], y, x, 1, factor, 1)
+        blue = blocks.block_mean(images[n], y, x, 2, factor, 1)
+        lab[n, 0, at], lab[n, 1, at], lab[n, 2, at] = to_lab(red, green, blue, light, roots)
 
 
 @gpu_kernel
@@ -154,9 +156,9 @@ def label(parent: Array, numbers: Array, lab: Array, width: int, labels: Array, 
             first = np.int64(parent[n, foster_pixel(lab[n], first, width)])
         labels[n, at] = region = numbers[n, first]
         pixel = pixels.read_pixel(lab[n], at // width, at % width, width, MARGIN)
-        cuda.atomic.add(regions, (n, region, 0), 1)
+        cuda.atomic.add(regions, (n, region, graph.AREA), 1)
         for plane in range(3):
-            cuda.atomic.add(regions, (n, region, 1 + plane), np.int64(pixel[plane]))
+            cuda.atomic.add(regions, (n, region, graph.COLOUR + plane), np.int64(pixel[plane]))
 
 
 @gpu_kernel
@@ -171,7 +173,7 @@ def find_edges(labels: Array, width: int, contours: Array, keys: Array, totals: 
             if not inside or labels[n, other] == labels[n, at]:
                 continue
             low, high = min(labels[n, at], labels[n, other]), max(labels[n, at], labels[n, other])
-            key, slot = np.int64(low) << 32 | np.int64(high), pixels.first_slot(low, high, slots)
+            key, slot = np.int64(low) << 32 | np.int64(high), graph.first_slot(low, high, slots)
             found = cuda.atomic.cas(keys, (n, slot), 0, key)
             while found != 0 and found != key:
                 slot = (slot + 1) % slots
@@ -190,7 +192,7 @@ def list_edges(keys: Array, totals: Array, counts: Array, edges: Array) -> None:
             row = cuda.atomic.add(counts, (n, 1), 1)
             edges[n, row, 0], edges[n, row, 1] = keys[n, slot] >> 32, keys[n, slot] & 0xFFFFFFFF
             for column in range(3):
-                edges[n, row, 2 + column] = totals[n, slot, column]
+                edges[n, row, graph.LENGTH + column] = totals[n, slot, column]
 
 
 @gpu_kernel
@@ -198,12 +200,8 @@ def paint(labels: Array, width: int, factor: int, owners: Array, result: Array) 
     n = cuda.blockIdx.y
     for at in range(cuda.grid(1), result.shape[1] * result.shape[2], cuda.gridsize(1)):
         y, x = at // result.shape[2], at % result.shape[2]
-        above, below, down = pixels.between(y, factor, labels.shape[1] // width)
-        left, right, across = pixels.between(x, factor, width)
-        corners = (
-            owners[n, labels[n, above * width + left]],
-            owners[n, labels[n, above * width + right]],
-            owners[n, labels[n, below * width + left]],
-            owners[n, labels[n, below * width + right]],
-        )
-        result[n, y, x] = pixels.vote(corners, down, across, 2 * factor)
+        above, below, down = blocks.between(y, factor, labels.shape[1] // width)
+        left, right, across = blocks.between(x, factor, width)
+        upper = owners[n, labels[n, above * width + left]], owners[n, labels[n, above * width + right]]
+        lower = owners[n, labels[n, below * width + left]], owners[n, labels[n, below * width + right]]
+        result[n, y, x] = blocks.vote((upper[0], upper[1], lower[0], lower[1]), down, across, 2 * factor)

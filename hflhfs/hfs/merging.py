@@ -1,17 +1,23 @@
 """Merging regions level by level with EGB (Felzenszwalb and Huttenlocher 2004): HFS's Algorithm 1."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, Self
 
 import numpy as np
 
-from ..jit import kernel, shared
-from ..storage import Stored
-from .features import FEATURES, pair_features
-from .graph import Graph, contract
-
-COMPACTNESS = 24.0
-"""The authors use about 8, which in textured areas leaves ragged superpixels in many pieces."""
+from .. import devices
+from .._core.checks import check_scale
+from .._core.graph import AREA, HIGH, LOW, REGION_COLUMNS, Graph, contract, paint_rows
+from .._core.jit import kernel, shared
+from .._core.storage import Stored
+from .._core.threads import in_bands, parallel_map
+from .._core.working import WorkingImage
+from ..datasets import Sample
+from ..images import on_gpu
+from ..models import Model, trial_photo
+from .features import DH, FEATURES, pair_features
+from .segmentation import COMPACTNESS, cut
 
 FAMILIAR_PIXELS = 190_000
 """On a larger image the least areas grow in proportion, so that it gets no more regions than a small copy."""
@@ -20,22 +26,18 @@ _STEPS = 2**14  # distances are sorted in steps of 1/16,384, between -16 and 16
 _DISTANCE_BITS = 19
 
 
-def check_scale(scale: float) -> None:
-    if not 0.01 <= scale <= 100:
-        raise ValueError(
-            f"scale must lie between 0.01 and 100, not {scale}. Try 1; larger gives fewer regions."
-        )
-
-
 @dataclass(frozen=True, eq=False)
-class Merger(Stored):
+class Merger(Stored, Model):
     """A trained HFS. Each array has a row for each merging level.
 
     At a given scale, EGB's threshold is `thresholds[:, 0] * scale ** thresholds[:, 1]`, and the least area
     of a region, in pixels, follows `least_areas` in the same way.
     """
 
-    kind: ClassVar[str] = "hfs"
+    kind = "hfs"
+    working_pixels = 400_000
+    gpu_library = "cupy"
+    learns_from_regions = True
     weights: np.ndarray
     """(levels, 14), in the order of FEATURES, with zeros for those that are not used."""
     thresholds: np.ndarray
@@ -48,30 +50,60 @@ class Merger(Stored):
         for name, columns in (("weights", len(FEATURES)), ("thresholds", 2), ("least_areas", 2)):
             values = getattr(self, name)
             if not levels or np.shape(values) != (levels, columns) or not np.isfinite(values).all():
-                raise ValueError(
-                    f"{name} must be finite and of shape (levels, {columns}), not {np.shape(values)}."
-                )
+                raise ValueError(f"{name} must be finite and (levels, {columns}), not {np.shape(values)}.")
+
+    @classmethod
+    def load(cls, weights: object = None, shipped: str | None = None) -> Self:
+        merger = super().load(weights, shipped)
+        if shipped == "hfs-enhanced" and not merger.guide:
+            raise ValueError('These weights do not use the feature dh, so they belong to model="hfs".')
+        return merger
 
     @property
-    def needs_boundaries(self) -> bool:
-        return bool(self.weights[:, 5].any())
+    def guide(self) -> str | None:
+        return "hfl" if self.weights[:, DH].any() else None
 
     @property
     def needs_costly_sums(self) -> bool:
-        return bool(self.weights[:, 6:].any())
+        return bool(self.weights[:, DH + 1 :].any())
 
-    def settings(self, scale: float) -> tuple[np.ndarray, np.ndarray]:
-        """Each level's threshold and least area."""
-        check_scale(scale)
-        thresholds, areas = (path[:, 0] * scale ** path[:, 1] for path in (self.thresholds, self.least_areas))
-        return thresholds, areas
+    def application_scale(self, application: str) -> float:
+        return {"boxes": (0.2, 0.125), "saliency": (0.25, 0.5)}[application][self.guide is not None]
+
+    def regions(self, image: WorkingImage, scale: float) -> np.ndarray:
+        labels, graph = cut(image, self.step, self.compactness, self.needs_costly_sums)
+        in_bands(paint_rows, len(labels), labels, self.merge(graph, scale)[-1], labels, least=500)
+        return image.full_labels(labels, image.whole_factor())
+
+    def many_regions(self, openers: Sequence[Callable[[], WorkingImage]], scale: float, device: str) -> list:
+        if device == "cpu":
+            return parallel_map(lambda opener: self.regions(opener(), scale), openers)
+        from .gpu import segment_on_gpu
+
+        return segment_on_gpu(parallel_map(lambda opener: opener(), openers), self, scale)
+
+    def trained(self, samples: Sequence[Sample], effort: float) -> "Merger":
+        from .training import train_like
+
+        return train_like(self, samples, rounds=min(round(2 * effort), 4) or 1)
+
+    def place(self, device: str, photos: Sequence[Any] = ()) -> str:
+        if self.needs_costly_sums and (device == "cuda" or any(map(on_gpu, photos))):
+            raise devices.DeviceError('Histograms and variances run on the CPU only. Use device="cpu".')
+        return super().place("cpu" if self.needs_costly_sums and device == "auto" else device, photos)
+
+    @classmethod
+    def agrees_on_gpu(cls) -> bool:
+        openers = [lambda: WorkingImage(trial_photo())]
+        return np.array_equal(*(cls.load().many_regions(openers, 0.125, on)[0] for on in ("cuda", "cpu")))
 
     def merge(self, graph: Graph, scale: float = 1.0) -> np.ndarray:
-        """(levels, K) int32: the region that each superpixel belongs to after each level."""
-        if self.needs_costly_sums and graph.regions.shape[1] == 4:
+        """(levels, K) int32: each superpixel's region after each level. A larger `scale` gives fewer."""
+        if self.needs_costly_sums and graph.regions.shape[1] == REGION_COLUMNS:
             raise ValueError("These weights use histograms or variances: build the graph with costly=True.")
-        thresholds, areas = self.settings(scale)
-        growth = max(graph.regions[:, 0].sum() / FAMILIAR_PIXELS, 1)
+        check_scale(scale)
+        thresholds, areas = (path[:, 0] * scale ** path[:, 1] for path in (self.thresholds, self.least_areas))
+        growth = max(graph.regions[:, AREA].sum() / FAMILIAR_PIXELS, 1)
         return merge_levels(graph, self.weights, thresholds, areas * growth)
 
 
@@ -133,11 +165,11 @@ def egb(graph: Graph, distances: np.ndarray, threshold: float, least_area: float
     keys, zero, mask = np.empty(len(distances), np.int64), 1 << _DISTANCE_BITS - 1, (1 << bits) - 1
     for edge in range(len(keys)):
         level = int(min(max(distances[edge] * _STEPS + zero + 0.5, 0), 2 * zero - 1))
-        keys[edge] = (level << bits | graph.edges[edge, 0]) << bits | graph.edges[edge, 1]
+        keys[edge] = (level << bits | graph.edges[edge, LOW]) << bits | graph.edges[edge, HIGH]
     keys = _radix_sort(keys, _DISTANCE_BITS + 2 * bits)
 
     parent, members = np.arange(count).astype(np.uint32), np.ones(count)
-    area, limit = graph.regions[:, 0].copy(), np.full(count, threshold)
+    area, limit = graph.regions[:, AREA].copy(), np.full(count, threshold)
     for by_area in (False, True):
         refused = 0
         for key in keys:
@@ -145,11 +177,8 @@ def egb(graph: Graph, distances: np.ndarray, threshold: float, least_area: float
             if one == other:
                 continue
             distance = ((key >> 2 * bits) - zero) / _STEPS
-            if (
-                min(area[one], area[other]) < least_area
-                if by_area
-                else distance <= min(limit[one], limit[other])
-            ):
+            small = min(area[one], area[other]) < least_area
+            if small if by_area else distance <= min(limit[one], limit[other]):
                 one, other = min(one, other), max(one, other)
                 parent[other] = one
                 area[one], members[one] = area[one] + area[other], members[one] + members[other]

@@ -9,73 +9,14 @@ import math
 
 import numpy as np
 
-from ..jit import POSITIVE, shared
-
-MARGIN = 5
-"""Repeated pixels around the Lab planes: 2 for smoothing, and 1 each for gradient, ridge and disc."""
+from .._core.jit import POSITIVE, shared
+from .._core.lab import MARGIN
 
 SMOOTH_MARGIN = MARGIN - 2
 FAR = np.float32(1e9)
 """Where the centres in the rim of the grid lie, so that no pixel chooses them."""
 
-_levels, _light = np.arange(256) / 255, np.arange(4096) / 4095
-_linear = np.where(_levels > 0.04045, ((_levels + 0.055) / 1.055) ** 2.4, _levels / 12.92)
-_roots = np.where(_light > 0.008856, np.cbrt(_light), 7.787 * _light + 16 / 116)
-_WHITE_SHARES = [
-    [0.433953, 0.376219, 0.189828],
-    [0.212671, 0.715160, 0.072169],
-    [0.017758, 0.109477, 0.872765],
-]
-_shares = np.rint(np.multiply.outer(_WHITE_SHARES, _linear) * 4095 * 256).astype(np.int64)
-LIGHT = ((_shares + 43) << np.array([0, 21, 42])[:, None, None]).sum(0).ravel()
-"""What each level of red, green and blue adds to X, Y and Z, packed so that one addition serves all three."""
-
-ROOTS = np.rint(_roots * 32768).astype(np.uint16)
 _CHROMA = np.float32(4)  # a and b count twice in the gradient, as their range in photos is narrow
-
-
-@shared
-def to_lab(red: int, green: int, blue: int, light: np.ndarray, roots: np.ndarray) -> tuple:
-    """One sRGB colour in 8-bit Lab, in OpenCV's units: L times 2.55, a and b plus 128."""
-    packed = light[red] + light[256 + np.int64(green)] + light[512 + np.int64(blue)]
-    x, y = np.int64(roots[packed >> 8 & 4095]), np.int64(roots[packed >> 29 & 4095])
-    z = np.int64(roots[packed >> 50 & 4095])
-    return (1183 * y - 5282000) >> 17, (500 * (x - y) + 4210688) >> 15, (200 * (y - z) + 4210688) >> 15
-
-
-@shared
-def block_mean(image: np.ndarray, y: int, x: int, channel: int, factor: int, depth: int) -> np.int64:
-    """One value of an (H, W, 3) image that is shrunk by a whole `factor`. Each entry sums `depth` pixels."""
-    bottom, right = min((y + 1) * factor, image.shape[0]), min((x + 1) * factor, image.shape[1])
-    total, count = np.int64(0), (bottom - y * factor) * (right - x * factor) * depth
-    for row in range(y * factor, bottom):
-        for column in range(x * factor, right):
-            total += np.int64(image[row, column, channel])
-    return np.int64(total / count + 0.5)
-
-
-@shared
-def between(at: int, factor: int, length: int) -> tuple:
-    """The two working pixels around a full-size one on an axis, and the second's share of `2 * factor`."""
-    doubled = 2 * at + 1 + factor
-    after = doubled // (2 * factor)
-    return min(max(after - 1, 0), length - 1), min(after, length - 1), doubled - after * 2 * factor
-
-
-@shared
-def vote(corners: tuple, down: int, across: int, whole: int) -> int:
-    """Of a 2x2 block's labels, the one with the most bilinear weight: it rounds an outline's steps off."""
-    up, back = whole - down, whole - across
-    weights = (up * back, up * across, down * back, down * across)
-    winner, most = corners[0], -1
-    for one in range(4):
-        total = 0
-        for other in range(4):
-            total += weights[other] * (corners[other] == corners[one])
-        total = total * 4 * whole * whole + weights[one]  # A tie goes to the nearer corner.
-        if total > most:
-            winner, most = corners[one], total
-    return winner
 
 
 @shared
@@ -159,15 +100,10 @@ def neighbourhood(y: int, x: int, width: int, step: int) -> tuple:
 
 
 @shared
-def _distance(pixel: tuple, centres: np.ndarray, cell: int, weight: float) -> float:
+def _nearer(best: tuple, pixel: tuple, centres: np.ndarray, cell: int, weight: float) -> tuple:
     dl, da, db = pixel[0] - centres[cell, 0], pixel[1] - centres[cell, 1], pixel[2] - centres[cell, 2]
     dy, dx = pixel[3] - centres[cell, 3], pixel[4] - centres[cell, 4]
-    return dl * dl + da * da + db * db + weight * (dy * dy + dx * dx)
-
-
-@shared
-def _nearer(best: tuple, pixel: tuple, centres: np.ndarray, cell: int, weight: float) -> tuple:
-    distance = _distance(pixel, centres, cell, weight)
+    distance = dl * dl + da * da + db * db + weight * (dy * dy + dx * dx)
     closer = distance < best[0]
     return distance if closer else best[0], np.int32(cell) if closer else best[1]
 
@@ -216,9 +152,3 @@ def foster_pixel(lab: np.ndarray, pixel: int, width: int) -> int:
         here = np.int64(lab[plane, at])
         preference += abs(here - np.int64(lab[plane, at - 1])) - abs(here - np.int64(lab[plane, at - pitch]))
     return pixel - width if x == 0 or (y > 0 and preference >= 0) else pixel - 1
-
-
-@shared
-def first_slot(low: int, high: int, slots: int) -> np.int64:
-    """Where a pair of regions starts looking in a hash table of `slots`, a power of two."""
-    return (np.int64(low) * 8 + ((np.int64(high) - np.int64(low)) * 2654435761 >> 15 & 7)) & (slots - 1)

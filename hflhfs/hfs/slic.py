@@ -2,18 +2,10 @@
 
 import numpy as np
 
-from ..jit import POSITIVE, kernel, shared
-from .pixels import (
-    MARGIN,
-    SMOOTH_MARGIN,
-    foster_pixel,
-    move_centre,
-    nearest_centre,
-    neighbourhood,
-    read_pixel,
-    root,
-    seed_centre,
-)
+from .._core.jit import POSITIVE, kernel, shared
+from .._core.lab import MARGIN
+from . import pixels
+from .pixels import SMOOTH_MARGIN, foster_pixel, move_centre, read_pixel, root, seed_centre
 
 
 @kernel
@@ -37,7 +29,7 @@ def find_centres(
         for row in range(rows):
             for column in range(columns):
                 tile, count = tiles[row * columns + column], counts[row * columns + column]
-                _choose(tile, count, centres, row * stride + column, stride, weight, chosen)
+                _choose(tile, count, centres, (row * stride + column, stride, weight), chosen)
                 for index in range(count):
                     cell = chosen[index] & POSITIVE
                     for axis in range(5):
@@ -62,40 +54,27 @@ def _gather(planes: np.ndarray, width: int, margin: int, window: tuple, every: i
 
 
 @shared
-def _choose(
-    tile: np.ndarray,
-    count: int,
-    centres: np.ndarray,
-    corner: int,
-    stride: int,
-    weight: float,
-    chosen: np.ndarray,
-) -> None:
+def _choose(tile: np.ndarray, count: int, centres: np.ndarray, rule: tuple, chosen: np.ndarray) -> None:
+    corner, stride, weight = rule
     for index in range(count):
         pixel = tile[0, index], tile[1, index], tile[2, index], tile[3, index], tile[4, index]
-        chosen[index] = nearest_centre(pixel, centres, corner & POSITIVE, stride, np.float32(weight))
+        chosen[index] = pixels.nearest_centre(pixel, centres, corner & POSITIVE, stride, np.float32(weight))
 
 
 @kernel
 def assign_rows(
-    start: int,
-    stop: int,
-    lab: np.ndarray,
-    centres: np.ndarray,
-    width: int,
-    step: int,
-    weight: float,
-    cells: np.ndarray,
+    start: int, stop: int, lab: np.ndarray, centres: np.ndarray, grid: tuple, cells: np.ndarray
 ) -> None:
     """SLIC's last iteration, on every pixel of some rows of cells. A cell's pixels may lie in pieces."""
+    width, step, weight = grid
     tile, chosen = np.empty((5, step * step), np.float32), np.empty(step * step, np.int32)
     height = len(cells) // width
     for top in range(start * step, stop * step, step):
         for left in range(0, width, step):
             bottom, right = min(top + step, height), min(left + step, width)
             count = _gather(lab, width, MARGIN, (top, bottom, left, right), 1, tile)
-            corner, stride = neighbourhood(top, left, width, step)
-            _choose(tile, count, centres, corner, stride, weight, chosen)
+            corner, stride = pixels.neighbourhood(top, left, width, step)
+            _choose(tile, count, centres, (corner, stride, weight), chosen)
             count = 0
             for y in range(top, bottom):
                 for x in range(left, right):
@@ -123,11 +102,8 @@ def connect(cells: np.ndarray, lab: np.ndarray, width: int, least: int) -> np.nd
         links[linked & POSITIVE] = above
         linked += (here >= width) & (cells[above] == cells[here])
         links[linked & POSITIVE] = here
-        linked += (
-            (here + width < len(cells))
-            & (cells[below] == cells[here])
-            & (starts[runs[below] & POSITIVE] != below)
-        )
+        inside_a_run = starts[runs[below] & POSITIVE] != below
+        linked += (here + width < len(cells)) & (cells[below] == cells[here]) & inside_a_run
 
     parent = np.arange(count).astype(np.uint32)
     for upper in links[:linked]:

@@ -5,20 +5,19 @@ from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
-from sklearn.svm import LinearSVR
 
 from .. import evaluation
+from .._core.checks import check_choice
+from .._core.graph import AREA, HIGH, LOW, Graph, contract
+from .._core.threads import parallel_map
 from ..datasets import Sample
-from ..threads import parallel_map
+from ..evaluation import RegionScores
+from ..models import choose
 from .features import CHEAP_FEATURES, FEATURES, pair_features
-from .graph import Graph, contract
-from .merging import COMPACTNESS, Merger
-from .segmentation import Superpixels, superpixels
+from .merging import Merger
+from .segmentation import COMPACTNESS, Superpixels, superpixels
 
 TARGETS = ("f-measure", "purity")
-SCALES = tuple(2 ** (power / 2) for power in range(-6, 9))
-"""The sweep behind the benchmark's figures: 0.125 to 16."""
-
 _TUNING_SCALES = (0.2, 0.7, 1, 1.4, 2.8, 12)
 
 
@@ -66,14 +65,12 @@ def f_measure_gains(labels: np.ndarray, graph: Graph, truth: np.ndarray) -> np.n
     block = np.array([padded[rows + down, columns + across] for down in (0, 1) for across in (0, 1)])
     low, high = block.min(0), block.max(0)
     vanishes = ((block == low) | (block == high)).all(0)  # where three regions meet, the pixel stays
-    keys = graph.edges[:, 0] * len(graph.regions) + graph.edges[:, 1]
+    keys = graph.edges[:, LOW] * len(graph.regions) + graph.edges[:, HIGH]
     order = keys.argsort()
     edge = order[np.searchsorted(keys, (low * len(graph.regions) + high)[vanishes], sorter=order)]
     counts = matches, matches > 0, np.ones_like(matches)
-    recalled, correct, predicted = (
-        count.sum() - np.r_[0, np.bincount(edge, count[vanishes], len(keys))] for count in counts
-    )
-    f = evaluation.f_measure(recalled / max(np.count_nonzero(truth), 1), correct / np.maximum(predicted, 1))
+    recalled, right, drawn = (n.sum() - np.r_[0, np.bincount(edge, n[vanishes], len(keys))] for n in counts)
+    f = evaluation.f_measure(recalled / max(np.count_nonzero(truth), 1), right / np.maximum(drawn, 1))
     return f[1:] - f[0]
 
 
@@ -82,7 +79,7 @@ def purity_targets(labels: np.ndarray, graph: Graph, segmentations: np.ndarray) 
     votes = []
     for annotator in segmentations:
         regions, segments, shared = evaluation.overlaps(labels, annotator)
-        home, pure = np.full(len(graph.regions), -1), shared >= 0.9 * graph.regions[regions, 0]
+        home, pure = np.full(len(graph.regions), -1), shared >= 0.9 * graph.regions[regions, AREA]
         home[regions[pure]] = segments[pure]
         ends = home[graph.edges[:, :2]]
         votes.append((ends.min(1) >= 0) & (ends[:, 0] != ends[:, 1]))
@@ -93,8 +90,7 @@ def training_pairs(
     examples: Sequence[Example], target: str, before: Merger | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """The features and targets (0 merge, 1 keep apart) of all pairs left after the levels `before`."""
-    if target not in TARGETS:
-        raise ValueError(f"A target is one of {', '.join(TARGETS)}, not {target!r}.")
+    check_choice("A target", target, TARGETS)
 
     def pairs(example: Example) -> tuple[np.ndarray, np.ndarray]:
         labels, graph = example.superpixels
@@ -113,10 +109,10 @@ def fit_weights(
     table: np.ndarray, targets: np.ndarray, features: Sequence[str] = CHEAP_FEATURES
 ) -> np.ndarray:
     """(14,) weights from a linear SVR on the named columns of `table`. Its bias is dropped."""
-    if not features or not set(features) <= set(FEATURES[: table.shape[1]]):
-        raise ValueError(
-            f"Choose features from {', '.join(FEATURES[: table.shape[1]])}; more need costly=True."
-        )
+    from sklearn.svm import LinearSVR
+
+    if not set() < set(features) <= set(known := FEATURES[: table.shape[1]]):
+        raise ValueError(f"Choose features from {', '.join(known)}; more need costly=True.")
     columns, weights = [FEATURES.index(name) for name in features], np.zeros(len(FEATURES))
     every = len(table) // 300_000 + 1
     chosen = table[::every, columns]
@@ -126,39 +122,27 @@ def fit_weights(
     return weights
 
 
-def score_regions(
-    merger: Merger, examples: Sequence[Example], scales: Sequence[float]
-) -> evaluation.RegionScores:
+def score_regions(merger: Merger, examples: Sequence[Example], scales: Sequence[float]) -> RegionScores:
     """The benchmark's region scores, computed from pieces instead of pixels."""
 
     def compare(example: Example) -> evaluation.RegionCounts:
-        cuts = (
-            merger.merge(example.superpixels.graph, scale)[-1][example.piece_superpixels] for scale in scales
-        )
+        cuts = (merger.merge(example.superpixels.graph, s)[-1][example.piece_superpixels] for s in scales)
         return evaluation.compare_regions(cuts, example.piece_truth, example.piece_areas)
 
     return evaluation.summarise_regions(parallel_map(compare, examples))
 
 
-def score_outlines(
-    merger: Merger, examples: Sequence[Example], scales: Sequence[float]
-) -> evaluation.BoundaryScores:
-    """The benchmark's boundary scores for the regions' outlines."""
+def _quality(merger: Merger, examples: Sequence[Example]) -> float:
+    """Scale 1 should suit F and PRI, and larger ones covering and VI. OIS keeps the ends useful."""
 
     def count(example: Example) -> np.ndarray:
         labels, graph = example.superpixels
-        cuts = (merger.merge(graph, scale)[-1][labels] for scale in scales)
-        return evaluation.count_label_matches(cuts, example.sample.boundaries)
+        return evaluation.count_label_matches([merger.merge(graph)[-1][labels]], example.sample.boundaries)
 
-    return evaluation.summarise_boundaries(parallel_map(count, examples), scales)
-
-
-def _quality(merger: Merger, examples: Sequence[Example]) -> float:
-    """Scale 1 should suit F and PRI, and larger ones covering and VI. OIS keeps the ends useful."""
     scores = score_regions(merger, examples, _TUNING_SCALES)
     fixed = 4 * scores.pris[1:4].mean() + scores.coverings[2:5].mean() - scores.vis[3:5].mean() / 4
     chosen = 2 * scores.pri_ois + scores.covering_ois - scores.vi_ois / 4
-    return fixed + chosen / 2 + 2 * score_outlines(merger, examples, [1]).ods
+    return fixed + chosen / 2 + 2 * evaluation.summarise_boundaries(parallel_map(count, examples)).ods
 
 
 def tune_path(merger: Merger, examples: Sequence[Example], rounds: int = 2) -> Merger:
@@ -170,10 +154,8 @@ def tune_path(merger: Merger, examples: Sequence[Example], rounds: int = 2) -> M
             start = best
             while True:
                 path = getattr(merger, name).copy()
-                value, power = path[level]
-                path[level] = (
-                    (value, np.clip(power + step / 4, 0, 1)) if is_power else (value * 2**step, power)
-                )
+                value = path[level, is_power]
+                path[level, is_power] = np.clip(value + step / 4, 0, 1) if is_power else value * 2**step
                 trial = replace(merger, **{name: path})
                 if (quality := _quality(trial, examples)) < best + 4e-3:  # a smaller gain is noise
                     break
@@ -190,7 +172,10 @@ def train(
     features: Sequence[str] = CHEAP_FEATURES,
     rounds: int = 2,
 ) -> Merger:
-    """Learn a merging level for each of `targets` on `examples`, and choose the path on `validation`."""
+    """Learn a merging level for each of `targets` on `examples`, and choose the path on `validation`.
+
+    A target is "purity" or "f-measure". Each of `rounds` searches the path in steps half as large.
+    """
     if not (examples and validation and targets):
         raise ValueError("Training needs at least one example, one for validation, and one target.")
     slic = examples[0].step, examples[0].compactness
@@ -204,3 +189,17 @@ def train(
         before = Merger(weights[:level], thresholds[:level], areas[:level]) if level else None
         weights[level] = fit_weights(*training_pairs(examples, target, before), features)
     return tune_path(Merger(weights, thresholds, areas, *slic), validation, rounds)
+
+
+def train_like(model: Merger, samples: Sequence[Sample], rounds: int) -> Merger:
+    """A new HFS with the levels, features and superpixels of `model`. Every third sample tunes its path."""
+    guide = choose(model.guide) if model.guide else None
+    examples = []
+    for sample in samples:
+        lines = guide.boundaries(guide.open(sample.image, "cpu")) if guide else None
+        extras: dict = {"boundary_map": lines, "costly": model.needs_costly_sums}
+        examples.append(prepare(sample, model.step, model.compactness, **extras))
+    learn = [example for index, example in enumerate(examples) if index % 3 != 2]
+    targets = ["f-measure" if guide or level else "purity" for level in range(len(model.weights))]
+    features = [name for name, used in zip(FEATURES, model.weights.any(0)) if used]
+    return train(learn, examples[2::3] or learn, targets, features, rounds)

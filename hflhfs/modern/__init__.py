@@ -1,16 +1,11 @@
-"""The `best` and `fast` models, stage by stage. Each name loads on first use."""
+"""The `best` and `fast` models, stage by stage."""
 
-import lazy_loader
+from .agglomeration import watershed
+from .best import Best, best_view, frozen_features, train_best
+from .dense import DenseModel, human_targets, on_grid
+from .fast import Fast, fast_view, hint_features, main_components, train_fast
+from .hierarchy import Hierarchy, MergeRule, build_hierarchy
+from .lines import thin_lines
 
-__getattr__, __dir__, __all__ = lazy_loader.attach(
-    __name__,
-    submod_attrs={
-        "agglomeration": ["watershed"],
-        "distillation": ["fast_view", "hint_features", "main_components", "train_fast"],
-        "features": ["frozen_features", "on_grid"],
-        "hierarchy": ["RULES", "Hierarchy", "MergeRule", "build_hierarchy"],
-        "lines": ["RADII", "thin_lines"],
-        "models": ["MODELS", "Best", "DenseModel", "Fast"],
-        "training": ["best_view", "human_targets", "train_best"],
-    },
-)
+RULES = {model.kind: model.rule for model in (Best, Fast)}
+RADII = {model.kind: model.radius for model in (Best, Fast)}

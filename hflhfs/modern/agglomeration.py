@@ -1,11 +1,12 @@
 """From a boundary map to a tree of regions: a watershed, then greedy merging."""
 
 import heapq
+from typing import Any
 
 import numpy as np
 
-from ..hfs.graph import Graph
-from ..jit import POSITIVE, kernel
+from .._core.graph import AREA, FIRST_MAP, HIGH, LENGTH, LOW, SECOND_MAP, Graph
+from .._core.jit import POSITIVE, kernel
 
 USUAL_CONTRAST = 60
 """The distance in 8-bit Lab between two regions' means at which colour leaves their border as it is."""
@@ -42,21 +43,21 @@ def watershed(heights: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def merge_greedily(
-    graph: Graph, place_share: float, large: float, power: float, speck: float, colour: float
-) -> tuple[np.ndarray, np.ndarray]:
+def merge_greedily(graph: Graph, rule: Any) -> tuple[np.ndarray, np.ndarray]:
     """Join the pair of regions with the weakest boundary, measure again, and repeat until one is left.
 
     Returns the (K - 1, 2) region that goes and the one that takes it in, and the (K - 1,) rising heights.
     """
-    count, edges, pixels = len(graph.regions), graph.edges.copy(), graph.regions[:, 0].sum()
+    place_share, large, power, speck, colour, _ = rule
+    count, edges, pixels = len(graph.regions), graph.edges.copy(), graph.regions[:, AREA].sum()
     sums = graph.regions / pixels
-    share = sums[:, 0]
+    share = sums[:, AREA]
 
     def strength(edge: int) -> float:
-        one, other = edges[edge, 0], edges[edge, 1]
+        one, other = edges[edge, LOW], edges[edge, HIGH]
         smaller = min(share[one], share[other])
-        mean = (place_share * edges[edge, 3] + (1 - place_share) * edges[edge, 4]) / (255 * edges[edge, 2])
+        total = place_share * edges[edge, FIRST_MAP] + (1 - place_share) * edges[edge, SECOND_MAP]
+        mean = total / (255 * edges[edge, LENGTH])
         if colour:
             squares = 0.0
             for plane, weight in ((1, 1), (2, 4), (3, 4)):
@@ -74,7 +75,7 @@ def merge_greedily(
         following[end], first[region] = first[region], end
         degree[region] += 1
     for edge in range(len(edges)):
-        between[edges[edge, 0] * count + edges[edge, 1]] = edge
+        between[edges[edge, LOW] * count + edges[edge, HIGH]] = edge
     queue = [(strength(edge), edge) for edge in range(len(edges))]
     heapq.heapify(queue)
 
@@ -86,7 +87,7 @@ def merge_greedily(
         if strength(edge) > promised:  # Its regions have grown since it was queued.
             heapq.heappush(queue, (strength(edge), edge))
             continue
-        gone, kept = edges[edge, 0], edges[edge, 1]
+        gone, kept = edges[edge, LOW], edges[edge, HIGH]
         if degree[gone] > degree[kept]:
             gone, kept = kept, gone
         height, alive[edge] = max(height, promised), False
@@ -104,7 +105,7 @@ def merge_greedily(
                     edges[moved, end % 2] = kept
                     following[end], first[kept] = first[kept], end
                 else:
-                    for column in range(2, edges.shape[1]):
+                    for column in range(LENGTH, edges.shape[1]):
                         edges[twin, column] += edges[moved, column]
                     alive[moved] = False
                     heapq.heappush(queue, (strength(twin), twin))

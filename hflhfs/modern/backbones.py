@@ -8,17 +8,10 @@ import torch
 from safetensors import safe_open
 from torch.nn import functional
 
-from ..hfl.backbone import DEVIATION, MEAN, fastest_dtype
-from ..hub import download
+from .._core.networks import download, fastest_dtype, standardise
 
 DINO_PATCH = 14
 _HIERA_NAMES = {"proj_in": "fc1", "proj_out": "fc2", "projection": "proj"}
-
-
-def standardise(planes: torch.Tensor) -> torch.Tensor:
-    """(N, 3, H, W) in [0, 1], shifted and scaled by ImageNet's mean and deviation."""
-    mean, deviation = planes.new_tensor([MEAN, DEVIATION])[..., None, None]
-    return (planes - mean) / deviation
 
 
 @torch.no_grad()
@@ -30,16 +23,16 @@ def dino_layers(planes: torch.Tensor, grid: Sequence[int], layers: Sequence[int]
     network = _network("dino", str(planes.device))
     size = [DINO_PATCH * length for length in grid]
     pixels = functional.interpolate(standardise(planes), size, mode="bilinear", antialias=True)
-    pairs = network.forward_intermediates(
-        pixels.to(network.cls_token.dtype),
-        list(layers),
-        return_prefix_tokens=True,
-        norm=True,
-        stop_early=True,
-        output_fmt="NLC",
-        intermediates_only=True,
-    )
+    options = dict.fromkeys(("return_prefix_tokens", "norm", "stop_early", "intermediates_only"), True)
+    pixels = pixels.to(network.cls_token.dtype)
+    pairs = network.forward_intermediates(pixels, list(layers), output_fmt="NLC", **options)
     return [torch.cat([whole, patches], 1)[0].float() for patches, whole in pairs]
+
+
+def dino_maps(planes: torch.Tensor, grid: Sequence[int], layers: Sequence[int]) -> list[torch.Tensor]:
+    """`dino_layers` as normalised (rows, columns, 384) maps."""
+    tokens = dino_layers(planes, grid, layers)
+    return [functional.layer_norm(each[1:], each.shape[1:]).view(*grid, -1) for each in tokens]
 
 
 @torch.no_grad()

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from ..hfs import graph, planes
-from ..hfs.merging import check_scale
-from ..hfs.pixels import MARGIN
-from ..threads import in_bands
+from .._core import graph
+from .._core.checks import check_count, check_scale
+from .._core.lab import MARGIN, lab_planes
+from .._core.threads import in_bands
 from .agglomeration import draw_contours, merge_greedily, owners_after, watershed
 
 UNIT_ODDS = 0.5
@@ -32,9 +32,6 @@ class MergeRule(NamedTuple):
     """The odds of a boundary rise with this power of the distance between the two sides' mean colours."""
     blur: float = 0.0
     """Of the first map, in pixels, before its basins are found. It makes them fewer."""
-
-
-RULES = {"best": MergeRule(), "fast": MergeRule(colour=0.3, blur=0.7)}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -60,19 +57,18 @@ class Hierarchy:
     def cut(self, scale: float | None = None, regions: int | None = None) -> np.ndarray:
         """(H, W) int32 labels from 0, each one 4-connected piece: at `scale` (1), or so many `regions`.
 
-        Asked for more regions than the finest cut has, it gives that cut.
+        A larger scale gives fewer. Asked for more regions than the finest cut has, it gives that cut.
         """
         if regions is None:
             merges = int(np.sum(self.heights <= self.height_of(1 if scale is None else scale)))
         elif scale is not None:
             raise ValueError("Pass scale or regions, not both.")
-        elif isinstance(regions, int | np.integer) and regions >= 1:
-            merges = max(len(self.pairs) + 1 - int(regions), 0)
         else:
-            raise ValueError(f"regions must be a whole number, at least 1, not {regions}.")
+            check_count("regions", regions)
+            merges = max(len(self.pairs) + 1 - int(regions), 0)
         labels = np.empty_like(self.basins)
         owners = owners_after(self.pairs, merges)
-        in_bands(planes.paint_rows, len(labels), self.basins, owners, labels, least=500)
+        in_bands(graph.paint_rows, len(labels), self.basins, owners, labels, least=500)
         return labels
 
     @cached_property
@@ -89,8 +85,8 @@ def build_hierarchy(
     A `rule` that weighs colour needs the uint8 RGB `image`, at any size.
     """
     _, height, width = logits.shape
-    *weighing, blur = rule = rule or MergeRule()
-    ground = cv2.GaussianBlur(logits[0], (0, 0), blur) if blur else logits[0]
+    rule = rule or MergeRule()
+    ground = cv2.GaussianBlur(logits[0], (0, 0), rule.blur) if rule.blur else logits[0]
     basins = watershed(np.maximum(ground, np.float32(_FLOOR)))
     strengths = np.zeros((2, height + 2 * MARGIN, width + 2 * MARGIN), np.uint8)
     for plane, target in zip(logits, strengths):
@@ -100,6 +96,6 @@ def build_hierarchy(
     elif image is None:
         raise ValueError("This rule weighs colour, so pass the image too.")
     else:
-        colours = planes.lab_planes(cv2.resize(image, (width, height)))
+        colours = lab_planes(cv2.resize(image, (width, height)))
     links = graph.build(basins, colours, strengths.reshape(2, -1))
-    return Hierarchy(basins, *merge_greedily(links, *map(float, weighing)))
+    return Hierarchy(basins, *merge_greedily(links, tuple(map(float, rule))))

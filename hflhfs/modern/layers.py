@@ -1,11 +1,15 @@
 """The networks that we train. Both end in two maps: where a boundary lies, and how many people drew it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import pairwise
+from typing import Any
 
 import torch
 from torch import nn
 from torch.nn import functional
+
+_OPPONENTS = [[1 / 3, 1 / 3, 1 / 3], [1, 0, -1], [-1, 2, -1]]
 
 
 class Residual(nn.Conv2d):
@@ -41,12 +45,6 @@ class Decoder(nn.Module):
         return blocks.permute(0, 1, 4, 2, 5, 3).flatten(4).flatten(2, 3)
 
 
-def feature_decoder(inputs: Sequence[int], widths: Sequence[int], depths: Sequence[int]) -> Decoder:
-    """`best`'s decoder. Its finest level reads pixels, and the rest `inputs` frozen features each."""
-    entries = [nn.Conv2d(count, width, 1) for count, width in zip(inputs, widths[1:])]
-    return Decoder([nn.Conv2d(3, widths[0], 4, 2, 1), *entries], widths, depths)
-
-
 class UNet(nn.Module):
     """`fast`'s whole network: the same decoder, on a small encoder of its own."""
 
@@ -69,3 +67,49 @@ class UNet(nn.Module):
         for stage in self.encoder:
             levels.append(stage(levels[-1]))
         return self.decoder(*levels[1:])
+
+
+class Normalised(nn.Module):
+    """Stands in for a convolution during training only, so the stored network is the quicker."""
+
+    def __init__(self, layer: nn.Conv2d) -> None:
+        super().__init__()
+        self.layer, self.norm = layer, nn.BatchNorm2d(layer.out_channels, momentum=0.01)
+        self.norm.weight.data.fill_(0.5 if isinstance(layer, Residual) else 1)
+
+    def filters(self) -> torch.Tensor:
+        weights = self.layer.weight
+        if self.layer.in_channels != 3:
+            return weights
+        # Patches differ mostly in brightness. Stressing contrast and hue lets those be learned as quickly.
+        weights = 3 * weights - 2 * weights.mean((2, 3), keepdim=True)
+        return torch.einsum("oiyx,ij->ojyx", weights, weights.new_tensor(_OPPONENTS))
+
+    def forward(self, maps: torch.Tensor) -> torch.Tensor:
+        sums = self.norm(functional.conv2d(maps, self.filters(), None, self.layer.stride, 1))
+        return maps + sums.relu_() if isinstance(self.layer, Residual) else sums
+
+    @torch.no_grad()
+    def folded(self) -> nn.Conv2d:
+        """The convolution, changed to give the same result alone."""
+        norm, layer = self.norm, self.layer
+        statistics: Any = norm.running_mean, norm.running_var, norm.eps, norm.weight, norm.bias
+        layer.weight, layer.bias = nn.utils.fuse_conv_bn_weights(self.filters(), None, *statistics)
+        return layer
+
+
+@contextmanager
+def normalised(network: nn.Module) -> Iterator[None]:
+    """Within the block, every convolution in a `Sequential` of `network` is `Normalised`."""
+    places = [
+        (chain, index, Normalised(layer))
+        for chain in network.modules()
+        if isinstance(chain, nn.Sequential)
+        for index, layer in enumerate(chain)
+        if isinstance(layer, nn.Conv2d)
+    ]
+    for chain, index, stand_in in places:
+        chain[index] = stand_in
+    yield
+    for chain, index, stand_in in places:
+        chain[index] = stand_in.folded()

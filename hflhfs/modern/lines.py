@@ -4,11 +4,9 @@ import cv2
 import numpy as np
 import torch
 
-from ..hfl import suppress
+from .._core.lines import suppress
 from .hierarchy import Hierarchy, build_hierarchy
 
-RADII = {"best": 0, "fast": 4}
-"""Smoothing steadies the direction of a soft ridge, but opens gaps where crisp ones meet."""
 _FAINTEST = 0.01
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
@@ -18,12 +16,13 @@ def thin_lines(
     place_share: float = 0.2,
     contour_share: float = 0.35,
     tree: Hierarchy | None = None,
-    radius: int = RADII["best"],
+    radius: int = 0,
 ) -> np.ndarray:
     """(H, W) float32 in [0, 1] from (2, H, W) `logits`: the ridges of the first map.
 
-    Their strength mixes both maps with the contours of `tree`, which judge a line by its whole length.
-    A ridge's direction is read after smoothing over `radius` pixels: pass the model's own, from `RADII`.
+    Their strength is the second map's, moved `place_share` of the way to the first's, and then
+    `contour_share` of the way to the contours of `tree`, which judge a line by its whole length.
+    A ridge's direction is read after smoothing over `radius` pixels: pass the model's own `radius`.
     """
     # A boundary pixel stands for its lower right corner, and the logits lie at the centres.
     corners = [cv2.blur(each, (2, 2), anchor=(0, 0), borderType=cv2.BORDER_REPLICATE) for each in logits]

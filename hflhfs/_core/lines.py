@@ -1,0 +1,80 @@
+"""Lines one pixel wide, in torch: found on a soft map's ridges, and redrawn at a larger size."""
+
+import math
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+
+def triangle_filter(planes: torch.Tensor, radius: int) -> torch.Tensor:
+    """Smooth (C, H, W) planes with a triangle of that radius."""
+    heights = radius + 1 - torch.arange(-radius, radius + 1, device=planes.device).abs()
+    taps = (heights / (radius + 1) ** 2).expand(len(planes), 1, 1, -1)
+    padded = functional.pad(planes[None], (radius,) * 4, mode="replicate")
+    across = functional.conv2d(padded, taps, groups=len(planes))
+    return functional.conv2d(across, taps.transpose(2, 3), groups=len(planes))[0]
+
+
+def gradient(planes: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """Central differences of (C, H, W) planes: down, then across."""
+    padded = functional.pad(planes, (1, 1, 1, 1), mode="replicate")
+    return (padded[:, 2:, 1:-1] - padded[:, :-2, 1:-1]) / 2, (padded[:, 1:-1, 2:] - padded[:, 1:-1, :-2]) / 2
+
+
+def edge_normals(edges: torch.Tensor, radius: int = 4) -> torch.Tensor:
+    """The angle, in radians with y down, of the direction in which an (H, W) map's ridges curve most.
+
+    The map is first smoothed over `radius` pixels.
+    """
+    down, across = gradient(triangle_filter(edges[None], radius))
+    (yy, xy), (_, xx) = gradient(torch.cat([down, across]))
+    return torch.atan2(-2 * xy, yy - xx) / 2 % torch.pi
+
+
+def suppress(edges: torch.Tensor, multiplier: float = 1.01, fade: int = 5, radius: int = 4) -> torch.Tensor:
+    """Keep the pixels of an (H, W) map that top both neighbours across the edge.
+
+    A `multiplier` above 1 keeps more near ties. Values fade over the `fade` pixels next to the frame.
+    A larger `radius` steadies the direction of a soft ridge, but opens gaps where crisp ones meet.
+    """
+    normal = edge_normals(edges, radius)
+    height, width = edges.shape
+    rows, columns = (torch.arange(length, device=edges.device) + 0.5 for length in edges.shape)
+    signs = edges.new_tensor([-1, 1])[:, None, None]
+    across, down = (columns + signs * normal.cos()) / width, (rows[:, None] + signs * normal.sin()) / height
+    sides = torch.stack([across, down], -1) * 2 - 1
+    beside = functional.grid_sample(edges.expand(2, 1, -1, -1), sides, "bilinear", "border", False)
+    # The last row and column lie on the frame itself: a boundary pixel stands for the crack after it.
+    inside = [((at + 0.5).minimum(len(at) - at - 0.5) / max(fade, 1)).clamp(max=1) for at in (rows, columns)]
+    return edges * (edges * multiplier >= beside.amax((0, 1))) * inside[0][:, None] * inside[1]
+
+
+def redraw(lines: torch.Tensor, height: int, width: int) -> torch.Tensor:
+    """Redraw a thin (h, w) map at a larger size, so that its lines stay joined and one pixel wide."""
+    points = lines.nonzero()
+    number = torch.full(np.add(lines.shape, 2).tolist(), -1, device=lines.device)
+    number[points[:, 0] + 1, points[:, 1] + 1] = torch.arange(len(points), device=lines.device)
+    around = points + 1 + points.new_tensor([(0, 1), (1, 0), (0, -1), (1, 1), (1, -1)])[:, None]
+    east, south, west, south_east, south_west = number[around.unbind(2)]
+    # A diagonal link beside two straight ones would draw a small triangle.
+    south_east[(east >= 0) | (south >= 0)] = south_west[(west >= 0) | (south >= 0)] = -1
+    links = torch.stack([east, south, south_east, south_west], 1)
+    first, second = (links >= 0).nonzero()[:, 0], links[links >= 0]
+
+    # Averaging each point with its neighbours irons out the small map's stair steps.
+    total = functional.pad(points, (0, 1), value=1)
+    total = total.index_add(0, first, total[second]).index_add(0, second, total[first])
+    size = points.new_tensor([height, width])
+    places = (total[:, :2] / total[:, 2:] + 1) * size / points.new_tensor(lines.shape) - 1
+    places = places.round().clamp(min=0).minimum(size - 1)
+
+    strength = lines[points[:, 0], points[:, 1]]
+    span = places[second] - places[first]
+    steps = torch.arange(2 * math.ceil(max(height / len(lines), width / lines.shape[1])) + 1).to(span)
+    along = (steps / span.abs().amax(1, keepdim=True).clamp(min=1)).clamp(max=1)
+    drawn = (places[first, None] + along[..., None] * span[:, None]).round().long()
+    values = torch.lerp(strength[first, None], strength[second, None], along)
+    flat = (drawn[..., 0] * width + drawn[..., 1]).ravel()
+    canvas = lines.new_zeros(height * width)
+    return canvas.scatter_reduce_(0, flat, values.ravel(), "amax").view(height, width)

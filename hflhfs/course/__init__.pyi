@@ -1,0 +1,5 @@
+from .notebooks import execute as execute, find_notebooks as find_notebooks, open_lab as open_lab
+from .publishing import publish as publish
+from .records import recorded as recorded
+from .run import SIZES as SIZES, Run as Run
+from .scoring import SCALES as SCALES, Scores as Scores, score as score

@@ -1,0 +1,107 @@
+"""The one harness: it scores any model on any split, through the calls that users make."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .. import api, applications, evaluation
+from .._core.checks import check_choice
+from ..datasets import Sample, Scene
+from ..models import Model, choose
+from .stages import Stage
+
+SCALES = tuple(2 ** (power / 2) for power in range(-6, 9))
+"""The sweep behind the benchmark's figures for regions: 0.125 to 16."""
+
+_lines = Stage(api.boundaries)  # Every task that builds on a model's boundaries shares them.
+
+
+class Scores(NamedTuple):
+    """Each image's `counts`, and the `figures` that `summarise` makes of them, or of any draw from them."""
+
+    figures: dict[str, Any]
+    counts: list[Any]
+    summarise: Callable[[Sequence[Any]], dict[str, Any]]
+
+
+def score(task: str, model: str | Model | None, samples: Sequence[Sample | Scene], **options: Any) -> Scores:
+    """Score a model's name or object at one of TASKS, cached image by image. `options` go to the call."""
+    check_choice("task", task, TASKS)
+    count, summarise = TASKS[task]
+    counts = Stage(count).map(samples, (model,), options, -1)
+    return Scores(summarise(counts), counts, summarise)
+
+
+def _boundaries(sample: Sample, model: Any, consensus: bool = False, **options: Any) -> np.ndarray:
+    truth = evaluation.consensus(sample.boundaries) if consensus else sample.boundaries
+    return evaluation.count_matches(_lines(sample.image, model, **options), truth)
+
+
+def _regions(sample: Sample, model: Any, scales: Sequence[float] = SCALES, **options: Any) -> tuple:
+    if "hierarchy" in (model := choose(model, "regions")).gives:
+        cuts = list(map(api.hierarchy(sample.image, model, **options).cut, scales))
+    else:
+        lines = model.guide and _lines(sample.image, model.guide)
+        cuts = [api.segment(sample.image, model, each, boundary_map=lines, **options) for each in scales]
+    outlines = evaluation.count_label_matches(cuts, sample.boundaries)
+    return evaluation.compare_regions(cuts, sample.segmentations), outlines
+
+
+def _classes(scene: Scene, model: Any, **options: Any) -> np.ndarray:
+    lines = model and _lines(scene.image, model)
+    found = applications.semantic_segmentation(scene.image, model=None, boundary_map=lines, **options)
+    return evaluation.count_overlap(found, scene.classes)
+
+
+def _class_boundaries(scene: Scene, model: Any, **options: Any) -> dict[int, np.ndarray]:
+    found = applications.semantic_boundaries(scene.image, boundary_map=_lines(scene.image, model), **options)
+    return evaluation.count_class_matches(found, scene.classes, scene.class_boundaries)
+
+
+def _boxes(scene: Scene, model: Any, method: str = "edgeboxes", **options: Any) -> np.ndarray:
+    given = {"boundary_map": _lines(scene.image, model)} if method == "edgeboxes" else {"model": model}
+    found = applications.proposals(scene.image, method, **given, **options)[0]
+    return evaluation.best_overlaps(found, scene.boxes, scene.box_classes)
+
+
+def _saliency(scene: Scene, model: Any, **options: Any) -> np.ndarray:
+    found = applications.saliency(scene.image, model=model, **options)
+    return evaluation.count_saliency(found, scene.salient)
+
+
+def _line_figures(counts: Sequence[Any]) -> dict[str, Any]:
+    scores = evaluation.summarise_boundaries(counts)
+    return {"ODS": scores.ods, "OIS": scores.ois, "AP": scores.ap}
+
+
+def _region_figures(counts: Sequence[Any]) -> dict[str, Any]:
+    regions, outlines = zip(*counts)
+    names = "Covering", "Covering OIS", "Covering best", "PRI", "PRI OIS", "VI", "VI OIS"
+    figures = dict(zip(names, vars(evaluation.summarise_regions(regions)).values()))
+    return figures | {"F": evaluation.summarise_boundaries(outlines).ods}
+
+
+def _class_figures(counts: Sequence[Any]) -> dict[str, Any]:
+    measures = {"PP-IOU": evaluation.per_pixel_iou, "PI-IOU": evaluation.per_image_iou}
+    return {name: np.nanmean(measure(counts)) for name, measure in measures.items()}
+
+
+def _class_line_figures(counts: Sequence[Any]) -> dict[str, Any]:
+    scores = evaluation.summarise_classes(counts).values()
+    return {"MF": 100 * np.mean([s.ods for s in scores]), "AP": 100 * np.mean([s.ap for s in scores])}
+
+
+def _box_figures(counts: Sequence[Any]) -> dict[str, Any]:
+    at_a_thousand = evaluation.mabo(counts)[evaluation.BOX_COUNTS.index(1000)]
+    return {"MABO": at_a_thousand, **evaluation.summarise_boxes(counts, 0.7)}
+
+
+TASKS: dict[str, tuple[Callable, Callable]] = {
+    "boundaries": (_boundaries, _line_figures),
+    "regions": (_regions, _region_figures),
+    "classes": (_classes, _class_figures),
+    "class boundaries": (_class_boundaries, _class_line_figures),
+    "boxes": (_boxes, _box_figures),
+    "saliency": (_saliency, evaluation.summarise_saliency),
+}
