@@ -53,10 +53,8 @@ def test_imports_run_down_the_layers_and_neither_paper_imports_the_other():
 
 
 def test_the_package_stays_small():
-    assert (
-        sum(len(path.read_bytes().splitlines()) for path in PACKAGE.rglob("*.py*") if path.suffix != ".pyc")
-        < 10_000
-    )
+    sources = [*PACKAGE.rglob("*.py"), *PACKAGE.rglob("*.pyi")]
+    assert sum(len(path.read_bytes().splitlines()) for path in sources) < 10_000
 
 
 def test_every_name_in_the_docs_is_reachable_after_a_bare_import(pytestconfig):

@@ -28,7 +28,7 @@ READERS = {
     "best": lambda image, path: modern.Best.load(path).predict(hfl.as_tensor(image)),
     "classes": lambda image, path: applications.class_probabilities(image, weights=path)[:4],
     "bing": lambda image, path: applications.Bing.load(path).windows(image)[1][:50],
-    "saliency": lambda image, path: hflhfs.saliency(image, model="egb", weights=path),
+    "saliency": lambda image, path: hflhfs.saliency(image, model="egb", scale=2, weights=path),
 }
 
 

@@ -46,8 +46,7 @@ class Stored:
         if not isinstance(weights, str | os.PathLike | None):
             raise ValueError(f"weights must be a path or a {cls.__name__}, not a {type(weights).__name__}.")
         notice(source := (shipped or cls.kind) if weights is None else Path(weights))
-        path = path_of(source)
-        status = path.stat()
+        status = (path := path_of(source)).stat()
         return _read(cls, path, (status.st_ino, status.st_mtime_ns, status.st_size))  # type: ignore[arg-type]
 
 

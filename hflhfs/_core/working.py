@@ -1,7 +1,7 @@
 """A large photo is worked on as a shrunk copy. This file alone knows how results return to full size."""
 
 import math
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,6 +18,7 @@ class WorkingSize:
     def __init__(self, shape: tuple[int, ...], pixels: float) -> None:
         if not pixels >= 1024:
             raise ValueError(f"working_pixels is an area of at least 1,024 pixels, not {pixels}.")
+        _keep_freed_memory()
         height, width = shape[:2]
         # However thin an image is, margins and pooling make it cost as much as 32 pixels across.
         zoom = min(math.sqrt(pixels / (height * width)), pixels / 32 / max(height, width), 1)
@@ -131,3 +132,9 @@ def _resized(values: np.ndarray, size: tuple[int, int], shrinking: bool = False)
         return values
     method = cv2.INTER_AREA if shrinking else cv2.INTER_LINEAR
     return cv2.resize(values, size[::-1], interpolation=method).reshape(*size, *values.shape[2:])
+
+
+@cache
+def _keep_freed_memory() -> None:
+    """Until glibc sees a large block freed, it returns memory at once, and faults then slow HFS by half."""
+    np.empty(30_000_000, np.uint8)  # never touched, so it takes none

@@ -108,8 +108,6 @@ def _source(samples: Sequence[Sample | Scene], split: str) -> dict[str, Any]:
 
 
 def _jsonable(value: Any) -> Any:
-    if dataclasses.is_dataclass(value):
-        return vars(value)
-    if hasattr(value, "tolist"):
-        return value.tolist()
-    raise ValueError(f"Cannot record a {type(value).__name__}. Use numbers, text, lists and dicts.")
+    if not (dataclasses.is_dataclass(value) or hasattr(value, "tolist")):
+        raise ValueError(f"Cannot record a {type(value).__name__}. Use numbers, text, lists and dicts.")
+    return value.tolist() if hasattr(value, "tolist") else vars(value)

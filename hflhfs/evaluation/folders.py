@@ -10,7 +10,7 @@ from tqdm import tqdm
 from .._core.checks import check_choice, check_size
 from .._core.threads import parallel_map
 from ..images import FilePath
-from . import label_files
+from . import boundaries, label_files
 from .boundaries import (
     BoundaryScores,
     consensus,
@@ -18,7 +18,6 @@ from .boundaries import (
     count_matches,
     summarise_boundaries,
 )
-from .boundaries import thresholds as spaced_thresholds
 from .regions import RegionCounts, RegionScores, compare_regions, summarise_regions, ucm_regions
 
 
@@ -39,7 +38,7 @@ def count_boundaries(
 ) -> dict[str, np.ndarray]:
     """Each image's `count_matches`, by its stem."""
     check_choice("rule", rule, ("any", "consensus"))
-    levels = spaced_thresholds(thresholds)
+    levels = boundaries.thresholds(thresholds)
 
     def count(path: Path, truth_path: Path) -> np.ndarray:
         lines = np.array([drawn for drawn, _ in label_files.read_truth(truth_path)])
@@ -50,14 +49,14 @@ def count_boundaries(
         else:
             found = label_files.read_drawing(path)
         check_size(found.shape[-2:], lines.shape[1:])
-        return count_label_matches(found, lines) if found.ndim == 3 else count_matches(found, lines, levels)
+        return count_label_matches(found, lines) if found.ndim > 2 else count_matches(found, lines, levels)
 
     return _count_pairs(predictions, truth, count, len)
 
 
 def count_regions(predictions: FilePath, truth: FilePath, thresholds: int = 99) -> dict[str, RegionCounts]:
     """Each image's `compare_regions`, by its stem."""
-    levels = spaced_thresholds(thresholds)
+    levels = boundaries.thresholds(thresholds)
 
     def count(path: Path, truth_path: Path) -> RegionCounts:
         segmentations = label_files.read_true_regions(truth_path)

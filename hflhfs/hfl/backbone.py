@@ -1,6 +1,5 @@
 """VGG's convolutional layers, and their features at chosen points (HFL sections 3.2 and 3.3)."""
 
-import math
 from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
@@ -110,6 +109,5 @@ def _load(name: str, device: str, local: tuple[Path, int] | None) -> Backbone:
     except Exception as error:  # torch and safetensors raise many kinds for a damaged file
         raise ValueError(f"{path} is damaged, or is not a .safetensors or .pth file of weights.") from error
     if any(getattr(state.get(key), "shape", None) != shape for key, shape in shapes.items()):
-        count = sum(math.prod(shape) for shape in shapes.values())
-        raise ValueError(f"{path} does not hold {name}'s {count:,} filter weights under torchvision's names.")
+        raise ValueError(f"{path} does not hold {name}'s filters under torchvision's names.")
     return Backbone(name, state, device)

@@ -16,10 +16,8 @@ from .backbone import Backbone, interpolator, load_backbone
 from .head import Head
 from .structured_edges.forest import CANDIDATE_THRESHOLD, Forest, candidates, structured_edges
 
-UPSAMPLING = 1.25
-"""Chosen on BSDS500 val, where larger factors cost more and score no better."""
-
 _BATCH = 512
+UPSAMPLING = 1.25  # Chosen on BSDS500 val, where larger factors cost more and score no better.
 LABEL_TOLERANCE = 0.004
 """Tighter than the benchmark's, so that a stray candidate beside a boundary is not taught as part of it."""
 

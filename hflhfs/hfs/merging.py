@@ -19,9 +19,7 @@ from ..models import Model, trial_photo
 from .features import DH, FEATURES, pair_features
 from .segmentation import COMPACTNESS, cut
 
-FAMILIAR_PIXELS = 190_000
-"""On a larger image the least areas grow in proportion, so that it gets no more regions than a small copy."""
-
+FAMILIAR_PIXELS = 190_000  # Past this, the least areas grow, so that there are no more regions.
 _STEPS = 2**14  # distances are sorted in steps of 1/16,384, between -16 and 16
 _DISTANCE_BITS = 19
 

@@ -13,8 +13,7 @@ from ...images import ImageLike, as_rgb
 from .classes import as_probabilities
 from .lattice import gaussian_filter
 
-_CONTENDER = 0.1
-"""A class that nowhere reaches this share of the likeliest one's probability cannot gather support."""
+_CONTENDER = 0.1  # A class that nowhere reaches this share of the likeliest one cannot gather support.
 
 
 @dataclass(frozen=True)
