@@ -1,6 +1,7 @@
 """What a model is, and the table of their names. A new model is one class, and one row here."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -31,6 +32,7 @@ MODELS = {
     "fast": Row("hflhfs.modern:Fast", RESULTS),
     "best": Row("hflhfs.modern:Best", RESULTS),
 }
+_class_at = cache(resolve_name)
 
 
 class Model:
@@ -101,7 +103,7 @@ def choose(
         given = repr(model) if isinstance(model, str | None) else f"a {type(model).__name__}"
         raise ValueError(f"model must be {' or '.join(map(repr, fitting))}, or such an object, not {given}.")
     notice(table[model].address)
-    return resolve_name(table[model].address).load(weights, model)
+    return _class_at(table[model].address).load(weights, model)
 
 
 def names(need: str = "", table: Mapping[str, Row] = MODELS) -> list[str]:

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -93,3 +94,22 @@ def test_the_demo_delivers_regions_even_if_the_download_fails(tmp_path, monkeypa
     assert "regions.jpg" in capsys.readouterr().out and set(levels(tmp_path)) == {"photo.jpg", "regions.jpg"}
     assert main(["demo", "-o", str(tmp_path)]) == 0
     assert 0.005 < (hflhfs.read_image(tmp_path / "boundaries.png") < 128).mean() < 0.2
+
+
+def test_a_command_that_loads_timm_ends_quietly_with_all_its_output(tmp_path):
+    write(tmp_path / "a.png", 1)
+    command = [
+        sys.executable,
+        "-m",
+        "hflhfs",
+        "segment",
+        "a.png",
+        "-o",
+        "out",
+        "--model=best",
+        "--device=cpu",
+    ]
+    done = subprocess.run(
+        command, cwd=tmp_path, capture_output=True, text=True, env=os.environ | {"PYTHONUNBUFFERED": ""}
+    )
+    assert done.returncode == 0 and "leaked" not in done.stderr and "1 of 1" in done.stdout

@@ -57,6 +57,7 @@ def test_only_a_stage_that_consults_the_run_is_keyed_by_size():
 def test_a_stage_notices_the_weights_that_it_loaded_and_no_others(tmp_path, monkeypatch, capsys):
     merger, run, mine = hflhfs.hfs.Merger.load(), Run("a", "toy"), str(tmp_path / "mine.npz")
     monkeypatch.setattr(storage, "SHIPPED", tmp_path)
+    monkeypatch.setattr(storage, "path_of", storage.path_of.__wrapped__)
 
     def step(name):
         print("computed")

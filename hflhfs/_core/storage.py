@@ -50,6 +50,7 @@ class Stored:
         return _read(cls, path, (status.st_ino, status.st_mtime_ns, status.st_size))  # type: ignore[arg-type]
 
 
+@lru_cache
 def path_of(source: str | Path) -> Path:
     return source if isinstance(source, Path) else SHIPPED / f"{source}.npz"
 

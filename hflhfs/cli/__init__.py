@@ -1,7 +1,9 @@
 """The `hflhfs` command. A job reaches its work through lazy names, so that --help answers at once."""
 
 import argparse
+import atexit
 import gc
+import os
 import sys
 from collections.abc import Callable, Sequence
 
@@ -10,10 +12,17 @@ import hflhfs
 from . import evaluate, notebooks, photos, train
 
 
+def program() -> None:
+    """`main`, in a process of its own. Sweeping numba's and torch's objects would take a third of a run."""
+    gc.set_threshold(200_000)
+    statuses: list[int] = []
+    atexit.register(lambda: statuses and os._exit(*statuses))  # Registered first, it runs after the others.
+    statuses.append(main())
+    print(end="", flush=True)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. Returns 0, or 1 after printing what went wrong."""
-    if argv is None:  # The process is ours, and sweeping numba's and torch's objects is slow.
-        gc.set_threshold(200_000)
     parser = argparse.ArgumentParser("hflhfs", description="Boundaries and regions, and their course.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 

@@ -124,17 +124,10 @@ def summarise_boundaries(counts: Sequence[np.ndarray], thresholds: ArrayLike | N
 
     distinct, first = np.unique(recalls, return_index=True)
     sampled = np.interp(np.arange(101) / 100, distinct, precisions[first], left=0, right=0)
-    return BoundaryScores(
-        ods=float(f_measure(recall[best], precision[best])),
-        ois=float(ois),
-        ap=float(sampled.sum() / 100) if len(distinct) > 1 else 0.0,
-        threshold=float(level[best]),
-        recall=float(recall[best]),
-        precision=float(precision[best]),
-        thresholds=levels,
-        recalls=recalls,
-        precisions=precisions,
-    )
+    ap = sampled.sum() / 100 if len(distinct) > 1 else 0.0
+    ods, point = f_measure(recall[best], precision[best]), (level[best], recall[best], precision[best])
+    values: list = [*map(float, (ods, ois, ap, *point)), levels, recalls, precisions]
+    return BoundaryScores(*values)
 
 
 def score_boundaries(

@@ -113,15 +113,8 @@ def summarise_regions(counts: Sequence[RegionCounts]) -> RegionScores:
         raise ValueError("Pass at least one image, and the same number of scales for every image.")
     covering, pri, vi, best, area = map(np.array, zip(*(vars(image).values() for image in counts)))
     share = area / area.sum()
-    return RegionScores(
-        covering_ods=float((share @ covering).max()),
-        covering_ois=float(share @ covering.max(1)),
-        covering_best=float(share @ best),
-        pri_ods=float(pri.mean(0).max()),
-        pri_ois=float(pri.max(1).mean()),
-        vi_ods=float(vi.mean(0).min()),
-        vi_ois=float(vi.min(1).mean()),
-        coverings=share @ covering,
-        pris=pri.mean(0),
-        vis=vi.mean(0),
-    )
+    coverings, pris, vis = share @ covering, pri.mean(0), vi.mean(0)
+    by_covering = coverings.max(), share @ covering.max(1), share @ best
+    by_pri, by_vi = (pris.max(), pri.max(1).mean()), (vis.min(), vi.min(1).mean())
+    values: list = [*map(float, (*by_covering, *by_pri, *by_vi)), coverings, pris, vis]
+    return RegionScores(*values)

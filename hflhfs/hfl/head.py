@@ -60,10 +60,8 @@ class Head(Stored, Model):
         """Refuse a backbone whose features this head has never seen."""
         layer_widths(name)
         if name != self.backbone:
-            raise ValueError(
-                f"These weights were trained on {self.backbone}, not {name}. Train a head with "
-                f'hflhfs.hfl.train(samples, backbone="{name}") or notebook 04, and pass it as weights=.'
-            )
+            remedy = f'hflhfs.hfl.train(samples, backbone="{name}")'
+            raise ValueError(f"These weights were trained on {self.backbone}, not {name}. Try {remedy}.")
 
     def predict_at(
         self, maps: Iterable[torch.Tensor], points: torch.Tensor, shape: tuple[int, ...]
