@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 
+import psutil
 import pytest
 from PIL import Image
 
@@ -37,8 +38,6 @@ explore_box(draw, (200, 200), (0, 0, 9, 9))
 @pytest.fixture
 def lab(tmp_path, monkeypatch, cache):
     """The address of `hflhfs lab` on loopback, with a place for a path and with its token."""
-    import psutil
-
     for name in ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"):
         monkeypatch.setenv(name, str(tmp_path / name))
     with socket.create_server(("127.0.0.1", 0)) as free:
@@ -57,9 +56,10 @@ def lab(tmp_path, monkeypatch, cache):
         yield f"http://127.0.0.1:{port}/{{}}?token={token}"
     finally:
         if command.poll() is None:
-            for server in psutil.Process(command.pid).children():
-                server.terminate()
+            servers = psutil.Process(command.pid).children()
+            command.terminate()
             command.wait(60)
+            assert not any(server.is_running() for server in servers), "the signal left the server running"
 
 
 def test_widgets_answer_in_jupyterlab(lab, write_notebook, tmp_path):

@@ -7,6 +7,7 @@ import pytest
 
 from hflhfs.cli import main
 from hflhfs.course import Run, notebooks, publishing
+from hflhfs.datasets import Sample
 
 pytestmark = pytest.mark.usefixtures("cache")
 
@@ -31,6 +32,12 @@ def test_a_quick_run_takes_a_few_real_images(bsds_root):
     assert run.describe(run.data("val", quick=3), "val") == "BSDS500 val, 3 images"
 
 
+def test_a_readers_own_samples_are_captioned_as_theirs():
+    toy = Run("lesson", "toy").data("test", toy=1)[0]
+    mine = Sample("cat", toy.image, toy.segmentations, toy.boundaries)
+    assert Run("lesson", "quick").describe([mine]) == "your photos, 1 image"
+
+
 def test_notebooks_are_found_in_order_and_copied_without_overwriting(tmp_path, monkeypatch, write_notebook):
     tour, training = write_notebook(name="00_tour"), write_notebook(name="04_hfl_training")
     monkeypatch.setattr(notebooks, "NOTEBOOKS", tmp_path)
@@ -44,7 +51,7 @@ def test_notebooks_are_found_in_order_and_copied_without_overwriting(tmp_path, m
     (mine / tour.name).write_text("my notes")
     notebooks.copy_notebooks(mine)
     assert (mine / tour.name).read_text() == "my notes"
-    assert (mine / training.name).read_bytes() == training.read_bytes()
+    assert nbformat.read(mine / training.name, 4) == nbformat.read(training, 4)
 
 
 def test_reproduce_uses_this_interpreter_and_leaves_the_source(tmp_path, monkeypatch, write_notebook):

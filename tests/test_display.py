@@ -111,5 +111,42 @@ def test_the_chooser_prepares_each_photo_once_and_survives_bad_files(tmp_path):
     upload = {"name": "<b>.png", "type": "", "size": 4, "content": b"text", "last_modified": datetime.now()}
     chooser.upload.value = (upload,)
     assert "&lt;b&gt;.png is not an image" in chooser.message.value and (shown(widget) == 50).all()
+    assert chooser.upload.value == () and chooser.menu.value is None
     display.check(widget)
-    assert chooser.message.value == "" and shown(widget).shape == (40, 40, 3)
+    assert chooser.message.value == "" and shown(widget).shape[1] == 40
+
+
+def test_the_same_photo_can_be_chosen_again_and_a_wrong_path_is_put_in_words(tmp_path):
+    chooser = display.choose_photo(side=40)
+    Image.fromarray(grey(50)).save(path := tmp_path / "mine.png")
+    upload = {
+        "name": "a.png",
+        "type": "",
+        "size": 1,
+        "content": path.read_bytes(),
+        "last_modified": datetime.now(),
+    }
+    for control, value in [(chooser.upload, (upload,)), (chooser.path, str(path))] * 2:
+        chooser.menu.value = "cat"
+        assert chooser.value.shape[1] == 40
+        control.value = value
+        assert chooser.value.shape == (8, 12, 3) and chooser.menu.value is None and not chooser.upload.value
+    chooser.path.value = "absent.jpg"
+    assert "Cannot open absent.jpg" in chooser.message.value and "Errno" not in chooser.message.value
+
+
+def test_a_widget_resets_and_a_player_drives_it():
+    widget = display.explore(grey, level=display.player("Level", 0, 200, 30))
+    widget.controls["level"].children[1].value = 200
+    assert (shown(widget) == 200).all()
+    widget.reset.click()
+    assert (shown(widget) == 30).all() and widget.controls["level"].children[1].value == 30
+
+
+def test_each_class_has_its_own_colour_and_the_key_lies_below_the_picture():
+    classes = np.arange(21).repeat(10)[None].repeat(30, 0)
+    picture = display.draw_classes(np.zeros((30, 210, 3), np.uint8), classes)
+    assert (
+        len(np.unique(picture[0], axis=0)) == 21 and (picture[:30] == picture[0]).all() and len(picture) > 60
+    )
+    assert [display.counted(n, "region") for n in (1, 1200)] == ["1 region", "1,200 regions"]

@@ -1,4 +1,4 @@
-"""Every notebook runs at `toy`, and at `quick` if HFLHFS_QUICK names it, as in HFLHFS_QUICK="00 06"."""
+"""Every experiment runs at `toy`, and at `quick` if HFLHFS_QUICK names it, as in HFLHFS_QUICK="00 06"."""
 
 import os
 
@@ -10,7 +10,7 @@ from hflhfs.course.records import with_tables
 
 pytestmark = pytest.mark.usefixtures("cache")
 QUICK = os.environ.get("HFLHFS_QUICK", "").replace(",", " ").split()
-RUNS = [(path, "toy") for path in find_notebooks()]
+RUNS = [(path, "toy") for path in find_notebooks(["13", *map(str, range(1, 13))])]
 RUNS += [(path, "quick") for path in find_notebooks(QUICK) if QUICK]
 
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import torch
+from tqdm import tqdm  # in plain text, since a widget's state is not saved with a notebook
 
 MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # ImageNet's
 
@@ -27,7 +28,7 @@ def download(repository: str, advice: str = "Connect once: after that it works o
     source = repository, "model.safetensors"
     cached = try_to_load_from_cache(*source)
     try:
-        return Path(cached if isinstance(cached, str) else hf_hub_download(*source))
+        return Path(cached if isinstance(cached, str) else hf_hub_download(*source, tqdm_class=tqdm))
     except Exception as error:  # the hub's client raises its HTTP library's own kinds
         cause = f"https://huggingface.co/{repository} ({type(error).__name__})"
         raise OSError(f"Could not download model.safetensors from {cause}. {advice}") from error

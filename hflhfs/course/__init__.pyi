@@ -1,3 +1,4 @@
+from .lesson import Case as Case, Lesson as Lesson
 from .notebooks import execute as execute, find_notebooks as find_notebooks, open_lab as open_lab
 from .publishing import publish as publish
 from .records import recorded as recorded

@@ -1,6 +1,7 @@
 """Find the notebooks, open them, and run them."""
 
-import shutil
+import re
+import signal
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -13,14 +14,19 @@ import zmq
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 
-from .._core.files import CHECKOUT, HOME
+from .._core.files import CHECKOUT, HOME, atomic_write
 
 NOTEBOOKS = HOME / "notebooks"
 
 
-def find_notebooks(names: Sequence[str] = ()) -> list[Path]:
-    """The notebooks that `names` give by number, name or path, in course order. No names means all."""
-    course = sorted(NOTEBOOKS.glob("*.ipynb"))
+def find_notebooks(names: Sequence[str] = (), lessons: bool = False) -> list[Path]:
+    """The notebooks that `names` give by number, name or path, in course order. No names means all.
+
+    Unless `lessons` are asked for, an experiment stands in for the lesson that it backs.
+    """
+    found = {path.name: path for path in sorted(NOTEBOOKS.glob("*.ipynb"))}
+    found |= {} if lessons else {path.name: path for path in NOTEBOOKS.glob("experiments/*.ipynb")}
+    course = [found[name] for name in sorted(found)]
     chosen = set() if names else set(course)
     for name in names:
         matches = [p for p in course if name.zfill(2) in (p.name, p.stem, *p.stem.split("_", 1))]
@@ -32,26 +38,41 @@ def find_notebooks(names: Sequence[str] = ()) -> list[Path]:
     return sorted(chosen, key=lambda path: path.name)
 
 
-def copy_notebooks(folder: Path) -> None:
-    """Put in `folder` the notebooks that it lacks. The user's edited copies stay as they are."""
-    folder.mkdir(parents=True, exist_ok=True)
-    for notebook in find_notebooks():
-        if not (folder / notebook.name).exists():
-            shutil.copyfile(notebook, folder / notebook.name)
+def copy_notebooks(folder: Path, solutions: bool = True) -> None:
+    """Put in `folder` the notebooks that it lacks. The user's edited copies stay as they are.
+
+    Without `solutions` it is a hand-out, which also lacks the experiments: they hold answers too.
+    """
+    for copy in () if solutions else folder.glob("**/[0-9][0-9]_*.ipynb"):
+        if copy.parent.name == "experiments" or '"solution"' in copy.read_text("utf-8"):
+            raise ValueError(f"{copy} holds answers, and is never overwritten. Name a new folder.")
+    for source in {*find_notebooks(lessons=True), *find_notebooks(lessons=not solutions)}:
+        if (target := folder / source.relative_to(NOTEBOOKS)).exists():
+            continue
+        notebook = nbformat.read(source, 4)
+        if not solutions:
+            notebook.cells = [c for c in notebook.cells if "solution" not in c.metadata.get("tags", ())]
+            for cell in notebook.cells:
+                cell.source = re.sub(r"\[([^\]]+)\]\(experiments/[^)]*\)", r"\1", cell.source)
+        with atomic_write(target) as partial:
+            nbformat.write(notebook, partial)
 
 
-def open_lab(folder: Path | None, options: Sequence[str] = ()) -> int:
+def open_lab(folder: Path | None, options: Sequence[str] = (), solutions: bool = True) -> int:
     """Run JupyterLab on the notebooks until it is closed, and return its exit status."""
-    folder = folder or (NOTEBOOKS if CHECKOUT else Path("hflhfs-notebooks"))
-    copy_notebooks(folder)
+    folder = folder or (NOTEBOOKS if CHECKOUT and solutions else Path("hflhfs-notebooks"))
+    copy_notebooks(folder, solutions)
     # By default, uploading a photo of over 10 MB to a widget drops the kernel's connection.
     uploads = '--ServerApp.tornado_settings={"websocket_max_message_size": 268435456}'
     lab = subprocess.Popen([sys.executable, "-m", "jupyterlab", uploads, *options], cwd=folder)
+    for name in {"SIGTERM", "SIGHUP"} & vars(signal).keys():
+        signal.signal(getattr(signal, name), lambda *_: lab.terminate())
     while True:
         try:
             return lab.wait()
-        except KeyboardInterrupt:  # JupyterLab gets it too, and asks whether to shut down.
-            continue
+        except KeyboardInterrupt:  # At a terminal JupyterLab gets it too, and asks whether to shut down.
+            if not sys.stdin or not sys.stdin.isatty():
+                lab.terminate()
 
 
 class _ThisInterpreter(AsyncKernelManager):

@@ -17,11 +17,11 @@ _WIDGET = "application/vnd.jupyter.widget-view+json"
 _KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 
 
-def publish(notebook: Path, root: Path) -> list[Path]:
-    """Run `notebook` in full, and update it and the checkout at `root`. Returns the files written."""
-    folder = Run(notebook.stem, "full").folder
+def publish(notebook: Path, root: Path, size: str = "full") -> list[Path]:
+    """Run `notebook`, and update it and the checkout at `root`. Returns the files written."""
+    folder = Run(notebook.stem, size).folder
     shutil.rmtree(folder, ignore_errors=True)  # An earlier run's weights must not pass for this one's.
-    contents = clean(execute(notebook, folder / notebook.name, "full"), root).encode()
+    contents = clean(execute(notebook, folder / notebook.name, size), root).encode()
     if len(contents) > MAX_BYTES:
         raise ValueError(f"{notebook.name} takes {len(contents):,} bytes, over {MAX_BYTES:,}. Show less.")
     files = {root / "hflhfs" / "weights" / path.name: path.read_bytes() for path in folder.glob("weights/*")}
@@ -47,8 +47,8 @@ def clean(notebook: nbformat.NotebookNode, root: Path) -> str:
             if output.get("name") == "stderr":
                 raise ValueError(f"Code cell {number} wrote to stderr. Fix the cause:\n{output.text}")
         for output in cell.outputs:
-            if "text" in output:  # Why this machine used its CPU is nothing to a reader.
-                output.text = re.sub(r"(?m)^hflhfs runs this on the CPU.*\n", "", output.text)
+            if "text" in output:  # Progress bars, and why this machine used its CPU, are nothing to a reader.
+                output.text = re.sub(r"(?m)^hflhfs runs this on the CPU.*\n|.*\r", "", output.text)
         shown = [] if "dataset-picture" in cell.metadata.get("tags", ()) else cell.outputs
         cell.outputs = [o for o in shown if o.get("text") != "" and _WIDGET not in o.get("data", ())]
         cell.execution_count = number

@@ -13,6 +13,7 @@ from .._core.checks import check_choice
 from .._core.files import atomic_write, cache_folder
 from .._core.threads import describe_cpu
 from ..datasets import Sample, Scene
+from ..display import counted
 from .stages import Stage
 
 SIZES = ("toy", "quick", "full")
@@ -31,9 +32,7 @@ class Run:
         self.folder = cache_folder() / "runs" / size / name
         self._captions: dict[str, dict[str, Any]] = {}
         self._figures: dict[str, Any] = {}
-        log = logging.getLogger("hflhfs")
-        if not log.handlers:  # Jupyter paints stderr red, and which device runs is news, not a fault.
-            log.addHandler(logging.StreamHandler(sys.stdout))
+        log_to_stdout()
 
     def __repr__(self) -> str:
         return f"Run({self.name!r}, {self.size!r})"
@@ -46,7 +45,7 @@ class Run:
         """`toy` toy scenes, the first `quick` BSDS500 images of `split`, or all of it."""
         count = quick if self.size == "quick" else None
         samples = datasets.toy(split, toy) if self.size == "toy" else datasets.bsds500(split, count)
-        self._captions[split] = _source(samples, split)
+        self._captions[split] = _source(samples)
         return samples
 
     def scenes(
@@ -57,12 +56,12 @@ class Run:
             scenes = datasets.toy_objects(split, toy)
         else:
             scenes = datasets.load(name, split, quick if self.size == "quick" else full, **options)
-        self._captions[split] = _source(scenes, split)
+        self._captions[split] = _source(scenes)
         return scenes
 
     def describe(self, samples: Sequence[Sample | Scene], split: str = "test") -> str:
-        """A caption such as "BSDS500 test, 200 images" or "toy scenes, 4 images"."""
-        return f"{_source(samples, split)['data']}, {len(samples)} image{'s' * (len(samples) != 1)}"
+        """A caption such as "BSDS500 test, 200 images". The samples know their own `split`."""
+        return f"{_source(samples)['data']}, {counted(len(samples), 'image')}"
 
     @property
     def hardware(self) -> str:
@@ -76,7 +75,7 @@ class Run:
 
         `value` is anything JSON holds, and may contain NumPy values and dataclasses.
         """
-        source = self._captions.get(split, _NO_DATA) if samples is None else _source(samples, split)
+        source = self._captions.get(split, _NO_DATA) if samples is None else _source(samples)
         value = json.loads(json.dumps(value, default=_jsonable, allow_nan=False))
         self._figures[name] = {"value": value, **source, "hardware": self.hardware}
         with atomic_write(self.folder / "results.json") as partial:
@@ -100,11 +99,14 @@ class Run:
         return [self.size, datasets.toy if self.size == "toy" else datasets.bsds500]
 
 
-def _source(samples: Sequence[Sample | Scene], split: str) -> dict[str, Any]:
-    if samples and isinstance(samples[0], Scene):
-        return {"data": samples[0].source, "count": len(samples)}
-    is_toy = all(sample.name.startswith("toy-") for sample in samples)
-    return {"data": "toy scenes" if is_toy else f"BSDS500 {split}", "count": len(samples)}
+def log_to_stdout() -> None:
+    """Jupyter paints stderr red, and which device runs is news, not a fault."""
+    if not (log := logging.getLogger("hflhfs")).handlers:
+        log.addHandler(logging.StreamHandler(sys.stdout))
+
+
+def _source(samples: Sequence[Sample | Scene]) -> dict[str, Any]:
+    return {"data": " and ".join(dict.fromkeys(sample.source for sample in samples)), "count": len(samples)}
 
 
 def _jsonable(value: Any) -> Any:

@@ -2,12 +2,14 @@
 
 import functools
 import inspect
+import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
 import joblib
+from tqdm import tqdm
 
 from .._core import storage
 from .._core.files import atomic_write, cache_folder
@@ -31,13 +33,13 @@ class Stage:
         return result
 
     def map(self, items: Iterable[Any], args: tuple, kwargs: dict[str, Any], jobs: int) -> list[Any]:
-        from tqdm.auto import tqdm
-
         known: Digests = {}
         shared, call = fingerprint(self, args, sorted(kwargs.items())), joblib.delayed(self._load_or_compute)
         calls = [call(fingerprint(shared, item), (item, *args), kwargs, known) for item in items]
         results = joblib.Parallel(jobs, prefer="threads", return_as="generator")(calls)
-        entries = list(tqdm(results, getattr(self, "__name__", None), len(calls), leave=False, delay=1))
+        # In plain text, since a widget's state is not saved with the notebook.
+        name = getattr(self, "__name__", None)
+        entries = list(tqdm(results, name, len(calls), leave=False, file=sys.stdout, delay=1))
         storage.notice(*(source for _, loaded in entries for source in loaded))
         return [result for result, _ in entries]
 

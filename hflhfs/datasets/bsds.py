@@ -21,8 +21,11 @@ def bsds500(split: str, count: int | None = None) -> list[Sample]:
     paths = sorted((p for part in parts for p in data.glob(f"images/{part}/*.jpg")), key=lambda p: p.stem)
     if not paths:
         raise OSError(f"{data} holds no {split} images. Delete {root} to download the set again.")
-    truths = (data / "groundTruth" / path.parent.name / f"{path.stem}.mat" for path in paths[:count])
-    return [Sample(p.stem, read_image(p), *read_ground_truth(truth)) for p, truth in zip(paths, truths)]
+    samples = []
+    for path in paths[:count]:
+        truth = read_ground_truth(data / "groundTruth" / path.parent.name / f"{path.stem}.mat")
+        samples.append(Sample(path.stem, read_image(path), *truth, f"BSDS500 {split}"))
+    return samples
 
 
 def read_ground_truth(path: FilePath) -> tuple[np.ndarray, np.ndarray]:

@@ -25,6 +25,7 @@ class Sample:
     image: np.ndarray  # (H, W, 3) uint8 RGB
     segmentations: np.ndarray  # (A, H, W) integer labels
     boundaries: np.ndarray  # (A, H, W) bool, lines one pixel wide
+    source: str = "your photos"  # or such as "BSDS500 test"
 
     def __repr__(self) -> str:
         annotators, height, width = self.boundaries.shape

@@ -45,7 +45,7 @@ def _sample(split: str, index: int) -> Sample:
     image, parts, owners = _scene(rng)
     segmentations = np.array([_annotate(parts, owners, each, rng) for each in ANNOTATOR_DETAIL], np.uint16)
     boundaries = np.array([thin(label_boundaries(labels)) for labels in segmentations])
-    return Sample(f"toy-{split}-{index:03}", image, segmentations, boundaries)
+    return Sample(f"toy-{split}-{index:03}", image, segmentations, boundaries, "toy scenes")
 
 
 def _scene(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

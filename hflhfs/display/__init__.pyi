@@ -7,3 +7,6 @@ from .drawing import draw_heat as draw_heat, draw_points as draw_points, draw_re
 from .figures import show as show, show_figure as show_figure, use_style as use_style
 from .widgets import check as check, explore as explore, explore_box as explore_box
 from .widgets import explore_point as explore_point
+from .diagrams import diagram as diagram
+from .drawing import counted as counted, with_key as with_key
+from .widgets import player as player

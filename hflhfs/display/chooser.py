@@ -43,9 +43,14 @@ class PhotoChooser(ipywidgets.VBox, ipywidgets.ValueWidget):
             else:  # File managers copy a path with quotes around it.
                 image = read_image(Path(change.new.strip().strip("\"'")).expanduser())
         except (OSError, ValueError, RuntimeError) as error:
-            self.message.value = html.escape(str(error))
+            cause = getattr(error, "strerror", None)
+            self.message.value = html.escape(f"Cannot open {change.new}: {cause}." if cause else str(error))
         else:
+            # Each control forgets its choice, so that making the same one again is a change.
+            self.menu.value, self.path.value = change.new if change.owner is self.menu else None, ""
             self._use(image)
+        finally:
+            self.upload.value = ()  # Otherwise the file, EXIF and all, could be saved with the notebook.
 
     def _use(self, image: np.ndarray) -> None:
         if max(image.shape[:2]) > self.side:

@@ -1,9 +1,9 @@
 """Results drawn as (H, W, 3) uint8 RGB pictures, quickly enough for a slider."""
 
-from functools import partial
+from collections.abc import Mapping
 
 import numpy as np
-from PIL import Image, ImageColor, ImageDraw
+from PIL import Image, ImageColor, ImageDraw, ImageFont
 
 from ..datasets import CLASSES
 from ..images import ImageLike, as_boundary_map, as_rgb
@@ -19,6 +19,29 @@ COLOURS = {
     "black": "#000000",
     "yellow": "#F0E442",
 }
+# One for each object class. Twenty cannot all suit colour-blind readers, so a key names those in use.
+_CLASS_COLOURS = [
+    "#56B4E9",
+    "#BFEF45",
+    "#F032E6",
+    "#2E4BFF",
+    "#AAFFC3",
+    "#FFE119",
+    "#E6194B",
+    "#F58231",
+    "#9A6324",
+    "#FFFAC8",
+    "#808000",
+    "#00D4B0",
+    "#B01050",
+    "#3CB44B",
+    "#FF9DB5",
+    "#0A6B2D",
+    "#FFFFFF",
+    "#911EB4",
+    "#DCBEFF",
+    "#1B7F8C",
+]
 
 
 def draw_regions(
@@ -74,24 +97,24 @@ def draw_boxes(image: ImageLike, boxes: np.ndarray, colour: str = "yellow", widt
 
 
 def draw_classes(image: ImageLike, classes: np.ndarray) -> np.ndarray:
-    """Tint a grey copy of `image` by its (H, W) VOC `classes`, and name each in a corner."""
+    """Tint a grey copy of `image` by its (H, W) VOC `classes`, with a key below it."""
     present = [number for number in np.unique(classes).tolist() if 0 < number <= 20]
     grey = np.array(Image.fromarray(as_rgb(image)).convert("L"))[..., None]
     picture = (grey // 2).repeat(3, 2)
     for number in present:
-        picture[classes == number] += _rgb(_class_colour(number)) // 2
-    return _with_key(picture, present)
+        picture[classes == number] += _rgb(_CLASS_COLOURS[number - 1]) // 2
+    return with_key(picture, {CLASSES[number]: _CLASS_COLOURS[number - 1] for number in present})
 
 
 def draw_class_lines(maps: np.ndarray, threshold: float = 0.1) -> np.ndarray:
-    """(20, H, W) semantic boundaries above `threshold`, in their classes' colours on black."""
+    """(20, H, W) semantic boundaries above `threshold`, in their classes' colours on black, with a key."""
     present = np.flatnonzero(maps.max((1, 2)) > threshold).tolist()
     picture = np.zeros((*maps.shape[1:], 3), np.uint8)
     for index in present:
         thick = np.maximum.reduce([maps[index], np.roll(maps[index], 1, 0), np.roll(maps[index], 1, 1)])
-        ink = (thick * (thick > threshold))[..., None] ** 0.5 * _rgb(_class_colour(index + 1))
+        ink = (thick * (thick > threshold))[..., None] ** 0.5 * _rgb(_CLASS_COLOURS[index])
         np.maximum(picture, ink.astype(np.uint8), out=picture)
-    return _with_key(picture, [index + 1 for index in present])
+    return with_key(picture, {CLASSES[index + 1]: _CLASS_COLOURS[index] for index in present})
 
 
 def draw_heat(values: np.ndarray, colours: str = "cividis") -> np.ndarray:
@@ -108,17 +131,24 @@ def as_picture(panel: np.ndarray) -> np.ndarray:
     return draw_boundaries(panel) if is_map else as_rgb(panel)
 
 
-def _class_colour(number: int) -> str:
-    colours = [name for name in COLOURS if name != "black"]
-    return colours[number % len(colours)]  # Twenty colours could not be told apart, so the key names them.
+def with_key(picture: np.ndarray, key: Mapping[str, str]) -> np.ndarray:
+    """A picture with a strip below it, which shows each name of `key` beside its colour."""
+    picture = as_picture(picture)
+    width, size = picture.shape[1], max(picture.shape[1] // 26, 11)
+    font, step, x, y = ImageFont.load_default(size), size * 3 // 2, 2, size // 3
+    pen = ImageDraw.Draw(strip := Image.new("RGB", (width, step * (len(key) + 1)), "white"))
+    for name, colour in key.items():
+        length = 2 * size + int(font.getlength(name))
+        x, y = (2, y + step) if x > 2 and x + length > width else (x, y)
+        pen.rectangle((x, y, x + size, y + size), tuple(_rgb(colour)), "grey")
+        pen.text((x + size * 4 // 3, y - 1), name, "black", font)
+        x += length
+    return np.vstack([picture, np.array(strip)[: y + step]])
 
 
-def _with_key(picture: np.ndarray, numbers: list[int]) -> np.ndarray:
-    canvas = Image.fromarray(picture)
-    pen = partial(ImageDraw.Draw(canvas).text, font_size=14, stroke_width=2, stroke_fill="black")
-    for line, number in enumerate(numbers):
-        pen((4, 2 + 16 * line), CLASSES[number], COLOURS[_class_colour(number)])
-    return np.array(canvas)
+def counted(number: int, noun: str) -> str:
+    """Such as "1 region" or "1,204 regions"."""
+    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith(('x', 's', 'ch')) else 's'}"
 
 
 def _rgb(colour: str) -> np.ndarray:

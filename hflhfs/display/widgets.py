@@ -27,7 +27,12 @@ class Explorer(ipywidgets.VBox):
         self.caption = ipywidgets.HTML()
         self._cards: list[ipywidgets.VBox] = []
         self._panels = ipywidgets.HBox()
-        row = ipywidgets.HBox(list(self.controls.values()), layout={"flex_flow": "row wrap"})
+        # A photo stays as it is: only what has no menu of photos goes back to its first value.
+        self.starts = {name: each.value for name, each in self.controls.items() if not hasattr(each, "menu")}
+        self.reset = ipywidgets.Button(description="Reset", layout={"width": "auto"})
+        self.reset.on_click(lambda _: self.set(**self.starts))
+        self._slow = False
+        row = ipywidgets.HBox([*self.controls.values(), self.reset], layout={"flex_flow": "row wrap"})
         super().__init__([row, self._panels, self.caption])
         self.redraw()  # Called directly, so that an error stops the notebook.
         for control in self.controls.values():
@@ -46,6 +51,9 @@ class Explorer(ipywidgets.VBox):
     def redraw(self, _change: Any = None) -> None:
         if self.paused:
             return
+        began = time.perf_counter()
+        if self._slow:
+            self.caption.value = "Working..."
         try:
             drawn = self.draw(**{name: control.value for name, control in self.controls.items()})
             panels, caption = drawn if isinstance(drawn, tuple) else (drawn, "")
@@ -53,6 +61,7 @@ class Explorer(ipywidgets.VBox):
         except Exception as error:  # JupyterLab would hide it in the log console.
             self.caption.value = html.escape(f"{type(error).__name__}: {error}")
             raise
+        self._slow = self._slow or time.perf_counter() - began > 0.08
         self.caption.value = html.escape(caption)
 
     def _show(self, panels: Mapping[str, np.ndarray]) -> None:
@@ -65,6 +74,24 @@ class Explorer(ipywidgets.VBox):
             Image.fromarray(as_picture(panel)).save(encoded, "jpeg", quality=90, subsampling=0)
             card.children[0].value, card.children[1].value = html.escape(title), encoded.getvalue()
         self._panels.children = self._cards[: len(panels)]
+
+
+class Player(ipywidgets.HBox, ipywidgets.ValueWidget):
+    """A control for `explore`: a whole number from `low` to `high`, with a button that plays through them."""
+
+    def __init__(
+        self, description: str, low: int, high: int, value: int | None = None, step: int = 1
+    ) -> None:
+        self.min, self.max, self.value = low, high, low if value is None else value
+        slider = ipywidgets.IntSlider(self.value, low, high, description=description)
+        slider.style.description_width, slider.layout.width = "initial", "30em"
+        play = ipywidgets.Play(self.value, low, high, step, interval=150)
+        super().__init__([play, slider])
+        ipywidgets.jslink((play, "value"), (slider, "value"))
+        ipywidgets.link((slider, "value"), (self, "value"))
+
+
+player = Player
 
 
 def explore(draw: Draw, /, **controls: Any) -> Explorer:
@@ -167,6 +194,8 @@ def _control(name: str, given: Any) -> ipywidgets.Widget:
     if hasattr(control, "style"):
         control.description = control.description or name.replace("_", " ")
         control.style.description_width = "initial"
+        if hasattr(control, "readout") and not control.layout.width:  # Words need more room than a name.
+            control.layout.width = f"{18 + len(control.description) / 2}em"
     return control
 
 

@@ -98,7 +98,9 @@ def load_backbone(name: str = "vgg16", device: str = "cpu", weights: FilePath | 
 @lru_cache(2)
 def _load(name: str, device: str, local: tuple[Path, int] | None) -> Backbone:
     shapes = filter_shapes(name)
-    advice = "Fetch it by hand, and pass it as backbone_weights= or --backbone-weights."
+    advice = (
+        "Fetch it by hand. Pass it as backbone_weights=, --backbone-weights, or load_backbone's weights=."
+    )
     path = local[0] if local else download(f"timm/{name}.tv_in1k", advice)
     try:
         if path.suffix == ".safetensors":
