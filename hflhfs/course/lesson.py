@@ -75,4 +75,6 @@ def _brief(value: Any) -> str:
     if hasattr(value, "tolist"):
         values = np.array(value.tolist())
         return repr((values.round(4) if values.dtype.kind == "f" else values).tolist())
-    return getattr(value, "__name__", None) or reprlib.Repr(maxlist=12, maxtuple=12).repr(value)
+    if isinstance(value, list | tuple) and len(value) <= 16:
+        return "[{}]".format(", ".join(map(_brief, value)))
+    return getattr(value, "__name__", None) or reprlib.repr(value)

@@ -38,7 +38,10 @@ def filter_shapes(name: str) -> dict[str, tuple[int, ...]]:
 
 
 class Backbone:
-    """A frozen VGG without its fully connected layers. `load_backbone` makes one."""
+    """A frozen VGG without its fully connected layers. `load_backbone` makes one.
+
+    `filters` and `biases` list each layer's (out, in, 3, 3) and (out,) tensors. Copy one before changing it.
+    """
 
     def __init__(
         self, name: str, state: Mapping[str, torch.Tensor], device: str, dtype: torch.dtype | None = None
@@ -46,8 +49,8 @@ class Backbone:
         self.name, self.device, self.dtype = name, device, dtype or fastest_dtype(device)
         self.widths = layer_widths(name)
         tensors = [state[key].detach().to(device, self.dtype) for key in filter_shapes(name)]
-        self._filters = [each.contiguous(memory_format=torch.channels_last) for each in tensors[::2]]
-        self._biases = tensors[1::2]
+        self.filters = [each.contiguous(memory_format=torch.channels_last) for each in tensors[::2]]
+        self.biases = tensors[1::2]
 
     def maps(self, image: torch.Tensor, upsampling: float) -> Iterator[torch.Tensor]:
         """Enlarge a (3, H, W) image in [0, 1], and yield each layer's (h, w, C) maps in turn."""
@@ -56,7 +59,7 @@ class Backbone:
         size = [16 * max(round(length * upsampling / 16), 1) for length in image.shape[1:]]
         maps = standardise(functional.interpolate(image[None], size, mode="bilinear"))
         maps = maps.to(self.dtype).contiguous(memory_format=torch.channels_last)
-        for name, filters, bias in zip(self.widths, self._filters, self._biases, strict=True):
+        for name, filters, bias in zip(self.widths, self.filters, self.biases, strict=True):
             if name.endswith("_1") and name != "conv1_1":
                 maps = functional.max_pool2d(maps, 2)
             maps = functional.conv2d(maps, filters, bias, padding=1).relu_()
