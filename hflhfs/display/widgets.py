@@ -122,8 +122,8 @@ def explore_box(draw: Draw, shape: tuple[int, ...], box: Sequence[int], /, **con
     def draw_box(across: tuple[int, int], down: tuple[int, int], **values: Any) -> Any:
         return draw(box=(across[0], down[0], across[1] + 1, down[1] + 1), **values)
 
-    across = ipywidgets.IntRangeSlider(value=(box[0], box[2] - 1), max=width - 1)
-    down = ipywidgets.IntRangeSlider(value=(box[1], box[3] - 1), max=height - 1)
+    across = ipywidgets.IntRangeSlider(value=(box[0], box[2] - 1), max=width - 1, description="Columns")
+    down = ipywidgets.IntRangeSlider(value=(box[1], box[3] - 1), max=height - 1, description="Rows")
     widget, start = Explorer(draw_box, {"across": across, "down": down, **controls}), None
 
     def drag(event: dict[str, Any]) -> None:
