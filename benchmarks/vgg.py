@@ -7,6 +7,7 @@ import torch
 from huggingface_hub import try_to_load_from_cache
 from safetensors.torch import save_file
 
+from hflhfs._core.networks import REVISIONS
 from hflhfs.hfl.backbone import filter_shapes
 
 
@@ -23,8 +24,9 @@ def save_random_weights(name: str, path: Path) -> Path:
 
 def weights_without_download(folder: Path) -> tuple[Path, str]:
     """The file that HFLHFS_VGG16 names, else the downloaded one, else random weights; and which it is."""
+    name = "timm/vgg16.tv_in1k"
     found = os.environ.get("HFLHFS_VGG16") or try_to_load_from_cache(
-        "timm/vgg16.tv_in1k", "model.safetensors"
+        name, "model.safetensors", revision=REVISIONS[name]
     )
     if isinstance(found, str):
         return Path(found), "ImageNet weights"

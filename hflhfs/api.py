@@ -125,4 +125,6 @@ def segment_batch(
 
 def _is_one_photo(images: Any) -> bool:
     shape: Any = getattr(images, "shape", ())
-    return len(shape) == 2 or (len(shape) == 3 and shape[2] <= 4)
+    return len(shape) == 2 or (
+        len(shape) == 3 and (shape[2] <= 4 or (shape[0] == 3 and hasattr(images, "detach")))
+    )

@@ -2,10 +2,12 @@
 
 import logging
 import os
+import shutil
 import threading
 from collections.abc import Callable, Sequence
 from functools import cache
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 from .images import on_gpu
@@ -68,6 +70,21 @@ def resolve(device: str, library: str, trial: Trial | None = None, photos: Seque
         raise DeviceError(f"Cannot run on the GPU: {reason}")
     if reason and reason not in _said:
         _said.add(reason)
-        _log.warning("hflhfs runs this on the CPU, as %s", reason)
+        if _has_nvidia_driver() or reason != why_no_gpu(library):  # With no GPU there is nothing to mend.
+            _log.warning("hflhfs runs this on the CPU, as %s", reason)
     _latest.device = "cpu" if reason or device == "cpu" else "cuda"
     return _latest.device
+
+
+def stay_on_cpu(device: str, photos: Sequence[Any] = ()) -> str:
+    """`resolve` for work that has no GPU path, whatever the call's other parts may have."""
+    return resolve("cpu" if device in ("auto", "cuda") else device, "torch", None, photos)
+
+
+def agree(run: Callable[[str], Any], tolerance: float) -> bool:
+    """A trial's verdict: whether `run("cuda")` is on average within `tolerance` of `run("cpu")`."""
+    return bool(abs(run("cuda") - run("cpu")).mean() <= tolerance)
+
+
+def _has_nvidia_driver() -> bool:
+    return bool(shutil.which("nvidia-smi")) or Path("/proc/driver/nvidia").is_dir()

@@ -1,79 +1,70 @@
 """Turn whatever a user has (a file, a PIL image, an array) into the arrays that the methods take."""
 
+import io
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from functools import lru_cache
 from typing import Any, BinaryIO
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import Image
+
+from ._core.decoding import MAX_PIXELS, Decoded, check_size, decode
+from ._core.exposure import stretch
+from ._core.threads import in_bands
 
 type FilePath = str | os.PathLike[str]
 type ImageLike = FilePath | Image.Image | np.ndarray
 
-MAX_PIXELS = 80_000_000
-HEIF_SUFFIXES = {".heic", ".heif"}
-IMAGE_SUFFIXES = {".bmp", ".gif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
-IMAGE_SUFFIXES |= HEIF_SUFFIXES
 
+def read_image(path: FilePath, contents: BinaryIO | None = None) -> np.ndarray:
+    """Read a photo as (H, W, 3) uint8 sRGB, as a viewer shows it: upright, and with nothing hidden.
 
-def read_image(path: FilePath) -> np.ndarray:
-    """Read a photo as (H, W, 3) uint8 RGB, turned upright by its EXIF orientation.
+    Given `contents`, such as an upload, `path` only names them.
 
     >>> read_image(my_photos / "toy-train-000.png").shape
     (161, 241, 3)
     """
-    return as_rgb(open_image(path))
-
-
-def open_image(path: FilePath, contents: BinaryIO | None = None) -> Image.Image:
-    """Decode a file in its own mode. Given `contents`, such as an upload, `path` only names them."""
-    if Path(path).suffix.lower() in HEIF_SUFFIXES:
-        import pillow_heif
-
-        pillow_heif.register_heif_opener()
-    with contents or Path(path).open("rb") as file:
-        with _explained(path):
-            picture = Image.open(file)
-        _check_size(picture.height, picture.width)
-        with _explained(path):
-            picture.load()
-            ImageOps.exif_transpose(picture, in_place=True)
-    return picture
+    return _as_shown(decode(path, contents, MAX_PIXELS))
 
 
 def as_rgb(image: ImageLike) -> np.ndarray:
-    """A path, PIL image or array as C-contiguous (H, W, 3) uint8 RGB. Such an array passes with no copy.
+    """A path, PIL image, array or tensor as C-contiguous (H, W, 3) uint8 RGB. Such an array is not copied.
 
-    Arrays are (H, W) or (H, W, 1 to 4): grey, grey and alpha, RGB or RGBA. Alpha is dropped.
-    Values are uint8, uint16 (0 to 65,535), bool, or floats in [0, 1].
+    Arrays are (H, W) or (H, W, 1 to 4): grey, grey and alpha, RGB or RGBA. A tensor may have channels first.
+    Values are uint8, uint16, bool, or floats in [0, 1].
     """
-    if isinstance(image, str | os.PathLike):
-        return read_image(image)
-    if isinstance(image, Image.Image):
-        image = _pixels(image)
+    if isinstance(image, str | os.PathLike | Image.Image):
+        return _as_shown(decode(image, None, MAX_PIXELS))
+    if hasattr(image, "detach"):
+        image = _from_tensor(image)
     if not isinstance(image, np.ndarray):
-        raise ValueError(f"An image is a path, a PIL image or a NumPy array, not {type(image).__name__}.")
+        raise ValueError(
+            f"An image is a path, a PIL image, an array or a tensor, not {type(image).__name__}."
+        )
     if image.ndim == 2:
         image = image[..., None]
     if image.ndim != 3 or not 1 <= image.shape[2] <= 4:
         channels_first = image.ndim == 3 and image.shape[0] in (1, 3, 4)
         fix = "It has channels first: use image.transpose(1, 2, 0)." if channels_first else "Pass one image."
         raise ValueError(f"An image has shape (H, W) or (H, W, 1 to 4), not {image.shape}. {fix}")
-    _check_size(*image.shape[:2])
-    if image.shape[2] != 3:
-        image = image[..., :3] if image.shape[2] == 4 else image[..., :1].repeat(3, axis=2)
-    if image.dtype != np.uint8:
-        image = np.rint(_unit_range(image, "image") * 255).astype(np.uint8)
-    return np.ascontiguousarray(image)
+    check_size(*image.shape[:2], MAX_PIXELS)
+    if image.dtype == np.uint8 and image.shape[2] == 3:
+        return np.ascontiguousarray(image)
+    if image.dtype.kind == "u" and image.itemsize <= 2:
+        return _as_shown(Decoded(image))
+    return _as_shown(Decoded(_unit_range(image, "image"), white=1))
 
 
 def as_boundary_map(boundary_map: ImageLike, shape: tuple[int, ...] | None = None) -> np.ndarray:
     """An array or grey PNG as (H, W) float32 in [0, 1], bright on boundaries. `shape` is its image's."""
-    if isinstance(boundary_map, str | os.PathLike):
-        boundary_map = open_image(boundary_map)
-    values = _pixels(boundary_map) if isinstance(boundary_map, Image.Image) else np.asarray(boundary_map)
+    if isinstance(boundary_map, str | os.PathLike | Image.Image):
+        values = decode(boundary_map, None, MAX_PIXELS).values
+        if values.dtype == np.int32 and 0 <= values.min() <= values.max() <= 65535:  # a 16-bit PGM
+            values = values.astype(np.uint16)
+    else:
+        values = _from_tensor(boundary_map) if hasattr(boundary_map, "detach") else np.asarray(boundary_map)
+    if values.ndim == 3 and values.shape[2] in (2, 4):  # What is hidden is no boundary.
+        values = _unit_range(values[..., :-1], "boundary map") * _unit_range(values[..., -1:], "boundary map")
     if values.ndim == 3 and values.size and (values[..., :3] == values[..., :1]).all():
         values = values[..., 0]
     if values.ndim != 2 or not values.size:
@@ -96,7 +87,7 @@ def check_gpu_array(array: Any, shape: tuple[int, ...]) -> Any:
             f"On the GPU, an image is (H, W, 3) uint8 and a boundary map (H, W) float32. "
             f"This one is {tuple(array.shape)} {array.dtype}: convert it there."
         )
-    _check_size(*shape[:2])
+    check_size(shape[0], shape[1], MAX_PIXELS)
     if dtype == "float32" and not (array.min() >= 0 and array.max() <= 1):
         raise ValueError("A boundary map lies in [0, 1] and holds no NaN. Rescale or clip it.")
     # DLPack cannot hand torch the negative strides of a flipped CuPy array.
@@ -111,18 +102,92 @@ def resize_longer_side(image: np.ndarray, side: int) -> np.ndarray:
     return np.array(Image.fromarray(image).resize((width, height), Image.Resampling.LANCZOS))
 
 
-def _pixels(picture: Image.Image) -> np.ndarray:
-    _check_size(picture.height, picture.width)
-    with _explained(getattr(picture, "filename", "") or "The image"):
-        picture.load()
-        if picture.getexif().get(ExifTags.Base.Orientation, 1) != 1:  # Upright, it would only be copied.
-            picture = ImageOps.exif_transpose(picture)
-    if picture.mode == "I":  # How Pillow holds 16-bit PGM, and true 32-bit files, whose range is unknown.
-        values = np.array(picture)
-        return values.astype(np.uint16) if 0 <= values.min() <= values.max() <= 65535 else values
-    if picture.mode in ("L", "RGB", "F") or picture.mode.startswith("I;16"):  # convert() would clip.
-        return np.array(picture)
-    return np.array(picture.convert("RGBA" if picture.has_transparency_data else "RGB"))
+def _from_tensor(tensor: Any) -> np.ndarray:
+    values = (tensor.float() if tensor.is_floating_point() else tensor).detach().cpu().numpy()
+    return values.transpose(1, 2, 0) if values.ndim == 3 and len(values) <= 4 < values.shape[2] else values
+
+
+def _as_shown(picture: Decoded) -> np.ndarray:
+    values, alpha = picture.values, None
+    if values.shape[2] in (2, 4) and not picture.cmyk:
+        opacity = values[..., -1:]
+        alpha = _as_bytes(opacity, picture.white or _white_of(opacity))
+        values = np.where(opacity > 0, values[..., :-1], 0)  # Hidden pixels have no say, even in the range.
+    if values.dtype != np.uint8 or picture.white not in (None, 255):
+        values = _from_deep(values, picture.white)
+    values = _in_srgb(np.ascontiguousarray(values), picture.profile)
+    if alpha is not None and alpha.min() < 255:
+        # A viewer's ground is white, unless the picture would vanish on it.
+        is_white = np.count_nonzero((values.min(2) > 230) & (alpha[..., 0] > 0)) > 0.9 * np.count_nonzero(
+            alpha
+        )
+        ground = Image.new("RGB", values.shape[1::-1], "black" if is_white else "white")
+        ground.paste(Image.fromarray(values), mask=Image.fromarray(alpha[..., 0]))
+        return np.array(ground)
+    return values
+
+
+def _from_deep(values: np.ndarray, white: float | None) -> np.ndarray:
+    """Samples of any type as bytes. A narrow range is stretched first, while it still has its precision."""
+    if values.dtype.kind in "if" and not (np.isfinite(values).all() and values.min() >= 0):
+        known = values[np.isfinite(values)].astype(np.float32)  # Measurements: gaps, and no fixed black.
+        low, high = (float(known.min()), float(known.max())) if known.size else (0, 0)
+        low = 0 if low > -0.1 * high else low  # Sharpening undershoots a little.
+        values = np.nan_to_num(values.astype(np.float32) - low, nan=0, posinf=max(high - low, 0)).clip(0)
+    white = white or _white_of(values)
+    sample = values[:: len(values) // 128 + 1, :: values.shape[1] // 128 + 1] * (255 / white)
+    gain, offset = stretch(sample, 4096) if np.ptp(sample) < 64 else (1, 0)
+    if gain < 4 or np.abs(sample - sample.round()).max() < 0.1:  # Then bytes lose little or nothing.
+        gain, offset = 1, 0
+    return _as_bytes(values, white / gain, offset)
+
+
+def _white_of(values: np.ndarray) -> float:
+    """Cameras put 10 to 14 bits in a 16-bit file, and programs 8 in a 32-bit one, without saying so."""
+    top = float(values.max())
+    if values.dtype.kind in "fb" and top <= 2:
+        return 1
+    if values.dtype.kind == "u" and values.itemsize == 2 and top < 2**14 and not (values % 257).any():
+        return 65535  # It is dark, and was widened from 8 bits.
+    return next((2**bits - 1 for bits in (8, 10, 12, 14, 16, 24, 32) if top < 2**bits), top)
+
+
+def _as_bytes(values: np.ndarray, white: float, offset: float = 0) -> np.ndarray:
+    if values.dtype == np.uint8 and white == 255:
+        return values
+    scaled = values.astype(np.float32) * np.float32(255 / white) + np.float32(offset)
+    return np.rint(scaled, out=scaled).clip(0, 255, out=scaled).astype(np.uint8)
+
+
+def _in_srgb(values: np.ndarray, profile: bytes | None) -> np.ndarray:
+    """(H, W, 1, 3 or 4) bytes of grey, RGB or CMYK as sRGB."""
+    mode, (height, width) = {1: "L", 3: "RGB", 4: "CMYK"}[values.shape[2]], values.shape[:2]
+    transform = _transform(profile, mode) if profile else None
+    if transform is None and mode != "CMYK":
+        return values if mode == "RGB" else values.repeat(3, axis=2)
+    result = np.empty((height, width, 3), np.uint8)
+
+    def convert(start: int, stop: int) -> None:
+        band = Image.frombytes(mode, (width, stop - start), values[start:stop].data)
+        result[start:stop] = np.asarray(transform.apply(band) if transform else band.convert("RGB"))
+
+    in_bands(convert, height, least=200)
+    return result
+
+
+@lru_cache(8)
+def _transform(profile: bytes, mode: str) -> Any:
+    """None for a profile that is sRGB in effect, or that is broken, which viewers ignore too."""
+    from PIL import ImageCms
+
+    try:  # With no cache of its own, a transform is safe on several threads.
+        target, flags = ImageCms.createProfile("sRGB"), ImageCms.Flags.NOCACHE
+        transform = ImageCms.buildTransform(io.BytesIO(profile), target, mode, "RGB", flags=flags)
+    except ImageCms.PyCMSError:
+        return None
+    chart = Image.frombytes(mode, (64, 1), np.random.default_rng(0).bytes(256))
+    changes = np.array(transform.apply(chart), int) - np.array(chart.convert("RGB"))
+    return transform if np.abs(changes).max() > 2 else None
 
 
 def _unit_range(values: np.ndarray, what: str) -> np.ndarray:
@@ -140,22 +205,3 @@ def _unit_range(values: np.ndarray, what: str) -> np.ndarray:
         fix = "Divide by 255." if low >= 0 and 2 < high <= 255 else "Rescale or clip it."
         raise ValueError(f"A float {what} lies in [0, 1], but this one spans {low:g} to {high:g}. {fix}")
     return values.astype(np.float32).clip(0, 1)
-
-
-def _check_size(height: int, width: int) -> None:
-    if height == 0 or width == 0:
-        raise ValueError(f"The image is empty ({width}x{height}). Check the crop or slice that made it.")
-    if height * width > MAX_PIXELS:
-        raise ValueError(f"{width}x{height} is over the limit of {MAX_PIXELS:,} pixels. Shrink the image.")
-
-
-@contextmanager
-def _explained(name: FilePath) -> Iterator[None]:
-    try:
-        yield
-    except Image.DecompressionBombError:
-        raise ValueError(f"{name} is over the limit of {MAX_PIXELS:,} pixels. Shrink it.") from None
-    except UnidentifiedImageError:
-        raise OSError(f"{name} is not an image, or is damaged. Save it again as PNG or JPEG.") from None
-    except (OSError, SyntaxError, EOFError, ValueError) as error:  # Pillow's decoders raise all four.
-        raise OSError(f"{name} is truncated or damaged ({error}). Copy or download it again.") from error

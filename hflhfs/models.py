@@ -77,8 +77,8 @@ class Model:
 
     def place(self, device: str, photos: Sequence[Any] = ()) -> str:
         """Where this model runs on these photos: "cpu" or "cuda"."""
-        if self.gpu_library is None:  # It has no GPU path, whatever the call's other parts may have.
-            return devices.resolve("cpu" if device in ("auto", "cuda") else device, "torch", None, photos)
+        if self.gpu_library is None:
+            return devices.stay_on_cpu(device, photos)
         return devices.resolve(device, self.gpu_library, self.agrees_on_gpu, photos)
 
     @classmethod

@@ -4,14 +4,14 @@ from typing import Any
 
 import cv2
 import numpy as np
-from scipy import ndimage
 
 from . import evaluation
 from ._core.checks import check_range, check_size
 from ._core.working import WorkingImage, WorkingSize, nearest
 from .datasets import Sample
 from .evaluation import label_files
-from .images import IMAGE_SUFFIXES, FilePath
+from .evaluation.drawings import filled
+from .images import FilePath
 from .models import Model, choose
 
 
@@ -38,10 +38,10 @@ def read_samples(
 
     With `closed`, lines that enclose no regions are refused.
     """
-    samples = []
-    for photo, labels in label_files.pair_files(photos, truth, IMAGE_SUFFIXES, "photo"):
+    samples, reader = [], label_files.Reader()
+    for photo, labels in label_files.pair_files(photos, truth, "photo"):
         try:
-            image, annotators = WorkingImage(photo, working_pixels), label_files.read_truth(labels)
+            image, annotators = WorkingImage(photo, working_pixels), reader.truth(labels)
             check_size(image.shape, annotators[0][0].shape)
             if min(image.size) < 32:
                 raise ValueError("A training photo must be at least 32 pixels each way.")
@@ -49,6 +49,7 @@ def read_samples(
         except ValueError as error:
             raise ValueError(f"Cannot train on {photo} with {labels}. {error}") from error
         samples.append(Sample(photo.stem, image.small, np.array(regions), np.array(lines)))
+    reader.report(truth)
     if not any(sample.boundaries.any() for sample in samples):
         raise ValueError(f"{truth} holds no boundary at all, so there is nothing to learn.")
     return samples
@@ -61,8 +62,7 @@ def _shrunk(
     if regions is not None:
         regions = regions[np.ix_(*map(nearest, frame.shape, frame.size))]
         return small, np.unique(regions, return_inverse=True)[1].reshape(frame.size)
-    beside = ndimage.distance_transform_edt(small, return_distances=False, return_indices=True)
-    regions = cv2.connectedComponents((~small).astype(np.uint8), connectivity=4)[1][tuple(beside)]
+    regions = filled(cv2.connectedComponents((~small).astype(np.uint8), connectivity=4)[1], small)
     if closed and evaluation.thin(evaluation.label_boundaries(regions)).sum() < small.sum() / 2:
         raise ValueError('Its lines have gaps, and this model learns from regions. Try "fast" or "hfl".')
     return small, regions

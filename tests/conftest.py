@@ -1,5 +1,7 @@
 """Shared fixtures. The GPU checks load this file too, so it imports neither Jupyter nor pooch."""
 
+import json
+
 import pytest
 
 from hflhfs._core.files import data_folder
@@ -36,3 +38,17 @@ def write_notebook(tmp_path):
         return tmp_path / f"{name}.ipynb"
 
     return write
+
+
+@pytest.fixture
+def evaluate(capsys):
+    """The scores that the command prints, or its error message."""
+
+    from hflhfs.cli import main
+
+    def run(*arguments):
+        status = main(["evaluate", *map(str, arguments), "--json"])
+        printed = capsys.readouterr()
+        return printed.err if status else json.loads(printed.out)
+
+    return run

@@ -113,3 +113,59 @@ def test_a_command_that_loads_timm_ends_quietly_with_all_its_output(tmp_path):
         command, cwd=tmp_path, capture_output=True, text=True, env=os.environ | {"PYTHONUNBUFFERED": ""}
     )
     assert done.returncode == 0 and "leaked" not in done.stderr and "1 of 1" in done.stdout
+
+
+def test_only_an_unchanged_result_of_ours_is_ever_replaced(tmp_path, capsys):
+    cat, other = write(tmp_path / "cat.jpg", 9), write(tmp_path / "cat.png", 200)
+    command = ["segment", str(cat), "-o", str(tmp_path)]
+    assert main(command) == 1 and "stays" in capsys.readouterr().err
+    assert levels(tmp_path) == {"cat.jpg": 9, "cat.png": 200}
+    other.unlink()
+    assert main(command) == main(command) == 0
+    for name in ("cat.png", "cat.preview.jpg"):
+        ours = (tmp_path / name).read_bytes()
+        (tmp_path / name).write_bytes(edited := ours[:45] + bytes([ours[45] ^ 1]) + ours[46:])
+        assert main(command) == 1 and (tmp_path / name).read_bytes() == edited
+        (tmp_path / name).write_bytes(ours)
+    write(tmp_path / "photo.jpg", 77)
+    assert main(["demo", "-o", str(tmp_path)]) == 1 and levels(tmp_path)["photo.jpg"] == 77
+    (tmp_path / "scores.json").write_text("mine")
+    assert (
+        main(["evaluate", "regions", "a", "b", "-o", str(tmp_path)]) == 1
+        and "stays" in capsys.readouterr().err
+    )
+
+
+def test_on_a_full_disk_the_earlier_results_stay_whole(tmp_path):
+    resource = pytest.importorskip("resource", reason="only Unix can limit a file's size")
+    Image.fromarray(photo(side=300)).save(tmp_path / "me.png")
+    command = ["segment", str(tmp_path / "me.png"), "-o", str(tmp_path / "out")]
+    assert main(command) == 0
+    before, limits = (
+        {path: path.read_bytes() for path in tmp_path.glob("out/*")},
+        resource.getrlimit(resource.RLIMIT_FSIZE),
+    )
+    resource.setrlimit(
+        resource.RLIMIT_FSIZE, (len(before[tmp_path / "out" / "me.preview.jpg"]) - 100, limits[1])
+    )
+    try:
+        assert not process([tmp_path / "me.png"], tmp_path / "out", hflhfs.segment, REGION_OUTPUTS)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert {path: path.read_bytes() for path in (tmp_path / "out").iterdir()} == before
+
+
+def test_no_one_file_stops_a_batch_and_any_picture_counts_whatever_its_name(tmp_path, capsys):
+    def fussy(image):
+        if image[0, 0, 0] == 1:
+            raise TypeError("this one")
+        return brightness(image)
+
+    write(tmp_path / "in" / "a.png", 1)
+    write(tmp_path / "in" / "b.avif", 100)
+    write(tmp_path / "in" / "c.png", 3).rename(tmp_path / "in" / "c")
+    (tmp_path / "in" / "notes.txt").write_text("words")
+    assert not process([tmp_path / "in"], tmp_path / "out", fussy, BOUNDARY_OUTPUTS)
+    assert levels(tmp_path / "out") == pytest.approx({"b.png": 100, "c.png": 3}, abs=1)
+    said = capsys.readouterr().err
+    assert "this one" in said and "Skipped 1" in said

@@ -99,3 +99,13 @@ def test_publish_refuses_warnings_and_bulk_and_writes_nothing(code, cause, tmp_p
     with pytest.raises(ValueError, match=cause):
         publishing.publish(source, tmp_path / "checkout")
     assert source.read_bytes() == before and not (tmp_path / "checkout").exists()
+
+
+def test_publish_and_reproduce_leave_what_someone_else_wrote(tmp_path, write_notebook):
+    source = write_notebook(f"open({str(tmp_path / 'lesson.ipynb')!r}, 'a').write('  ')")
+    with pytest.raises(ValueError, match="edited during its run"):
+        publishing.publish(source, tmp_path / "checkout")
+    assert source.read_text().endswith("  ")
+    (tmp_path / "mine.ipynb").write_text("my notes")
+    with pytest.raises(ValueError, match="not an earlier run"):
+        notebooks.execute(source, tmp_path / "mine.ipynb", "toy")

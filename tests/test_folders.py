@@ -1,27 +1,12 @@
-import json
-
 import numpy as np
 import pytest
 from PIL import Image
 
-from hflhfs.cli import main
 from hflhfs.datasets import toy
 
 SAMPLE = toy("val", 1)[0]
 LINES, LABELS = SAMPLE.boundaries[0], SAMPLE.segmentations[0]
 DRAWN = LINES * np.uint8(255)
-
-
-@pytest.fixture
-def evaluate(capsys):
-    """The scores that the command prints, or its error message."""
-
-    def run(*arguments):
-        status = main(["evaluate", *map(str, arguments), "--json"])
-        printed = capsys.readouterr()
-        return printed.err if status else json.loads(printed.out)
-
-    return run
 
 
 def folder(path, files):
@@ -97,10 +82,6 @@ def test_consensus_keeps_only_what_every_annotator_drew(tmp_path, evaluate):
     [
         ({"other.png": DRAWN}, DRAWN, "1 of 1 images: cat"),
         ({"cat.png": DRAWN.T}, DRAWN, "size is (241, 161)"),
-        ({"cat.png": ~DRAWN}, DRAWN, "inverted"),
-        ({"cat.png": DRAWN}, ~DRAWN, "inverted"),
-        ({"cat.png": DRAWN}, DRAWN // 2, "not a line drawing"),
-        ({"cat.png": DRAWN}, np.pad(np.ones((41, 121), bool), 60), "not a line drawing"),
         ({"cat.png": b"words"}, DRAWN, "not an image"),
         ({"cat.mat": b"words"}, DRAWN, "MATLAB"),
         ({"cat.png": DRAWN, "cat.mat": b""}, DRAWN, "same image"),

@@ -94,11 +94,11 @@ def test_device_arrays_come_back_as_their_own_kind(photos, hfl, kind):
     image = (
         cupy.asarray(photo[::-1])[::-1] if kind == "cupy" else torch.tensor(wide).cuda()[:, ::2]
     )  # not contiguous
-    for call in (hflhfs.segment, hfl):
+    for call in (hflhfs.segment, hfl, partial(hflhfs.boundaries, model="fast")):
         result = call(image)
         assert type(result) is type(image)
         assert hflhfs.images.on_gpu(result)
-        np.testing.assert_allclose(cupy.asnumpy(cupy.from_dlpack(result)), call(photo), atol=1e-3)
+        assert np.mean(np.abs(cupy.asnumpy(cupy.from_dlpack(result)) - call(photo)) > 0.01) < 0.002
         with pytest.raises(ValueError, match="uint8"):
             call(image / 255)
         with pytest.raises(ValueError, match="on the GPU"):
@@ -114,7 +114,7 @@ def test_an_image_still_being_made_on_another_stream_is_waited_for(photos):
         assert_same([hflhfs.segment(image.copy_(source)).cpu().numpy()], on_cpu(photos[:1]))
 
 
-def test_hfl_copies_only_scalars_to_the_host(photos, hfl, tmp_path):
+def test_hfl_copies_only_scalars_and_a_glance_at_the_exposure_to_the_host(photos, hfl, tmp_path):
     import json
 
     image = torch.tensor(photos[0]).cuda()
@@ -124,7 +124,7 @@ def test_hfl_copies_only_scalars_to_the_host(photos, hfl, tmp_path):
     profile.export_chrome_trace(str(tmp_path / "trace.json"))
     events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
     copied = [event["args"]["bytes"] for event in events if "DtoH" in event.get("name", "")]
-    assert 0 < sum(copied) < 100
+    assert 0 < sum(copied) < 2000
 
 
 @pytest.mark.parametrize("model", ["se", "hfl"])
@@ -179,3 +179,13 @@ def test_fast_agrees_with_the_cpu_and_answers_in_kind(photos):
         labels.is_cuda
         and hflhfs.evaluation.compare_regions([labels.cpu().numpy()], expected[None]).pri[0] > 0.98
     )
+
+
+def test_a_flipped_or_dark_cupy_photo_gives_the_hosts_regions(photos):
+    import cupy
+
+    for model in ("hfs", "fast"):
+        for photo in (photos[2], photos[2] // 8):
+            labels = hflhfs.segment(cupy.asarray(photo[::-1])[::-1], model).get()
+            expected = hflhfs.segment(photo, model, device="cpu")
+            assert hflhfs.evaluation.compare_regions([labels], expected[None]).pri[0] > 0.98

@@ -97,3 +97,43 @@ def test_costly_features_refuse_the_gpu():
     with pytest.raises(devices.DeviceError, match="CPU only"):
         hflhfs.segment(IMAGE, weights=costly, device="cuda")
     assert hflhfs.segment(IMAGE, weights=costly).max() == 0
+
+
+def test_a_machine_with_no_gpu_is_told_nothing(monkeypatch, caplog):
+    if devices.why_no_gpu("torch") is None:
+        pytest.skip("this machine has a GPU")
+    for has_driver in (False, True):
+        monkeypatch.setattr(devices, "_said", set())
+        monkeypatch.setattr(devices, "_has_nvidia_driver", lambda answer=has_driver: answer)
+        hflhfs.segment(IMAGE), hflhfs.segment(IMAGE, "fast")
+        assert bool(caplog.records) == has_driver
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: hflhfs.eigenvectors(np.eye(30)),
+        lambda: hflhfs.applications.dense_crf(IMAGE, np.full((2, 8, 8), 0.5)),
+        lambda: hflhfs.applications.class_probabilities(IMAGE),
+        lambda: hflhfs.boundaries(IMAGE, "fast"),
+    ],
+    ids=["eigenvectors", "crf", "classes", "fast"],
+)
+def test_auto_falls_back_from_a_gpu_that_is_listed_but_does_not_work(call, monkeypatch):
+    if devices.why_no_gpu("torch") is None:
+        pytest.skip("this machine has a GPU")
+    asked = []
+    monkeypatch.setattr(devices, "why_no_gpu", lambda library, trial=None: asked.append(trial) or "it failed")
+    assert np.isfinite(call()).all() and devices.last_device() == "cpu"
+    # The trial itself must run, and pass where both sides are the CPU.
+    monkeypatch.setattr(devices, "agree", lambda run, tolerance: np.isfinite(np.asarray(run("cpu"))).all())
+    monkeypatch.setattr("hflhfs.modern.dense.agree", devices.agree)
+    assert asked[0]()
+
+
+def test_last_device_is_fresh_after_proposals():
+    for options in ({"method": "bing-mtse"}, {"boundary_map": np.eye(40)}):
+        for _ in range(10):
+            devices._latest.device = "stale"
+            hflhfs.proposals(np.eye(40), device="cpu", **options)
+            assert devices.last_device() == "cpu"

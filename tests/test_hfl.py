@@ -74,7 +74,7 @@ def test_wrong_backbones_are_refused_and_never_replaced_by_random_ones(vgg19, tm
     ]:
         with pytest.raises(ValueError, match=message):
             hflhfs.boundaries(PHOTO, **options)
-    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *source: None)
+    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda **source: None)
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
     with pytest.raises(OSError, match="backbone_weights="):
@@ -153,3 +153,9 @@ def test_balanced_points_come_equally_from_each_quarter():
     drawn = hfl.draw_balanced(images, 80)
     assert np.histogram(np.concatenate([each.labels for each in drawn]), 4, (0, 1))[0].tolist() == [20] * 4
     assert all(np.array_equal(labels[each.places[:, 0]], each.labels) for each in drawn)
+
+
+def test_backbones_are_fetched_at_the_revisions_that_our_heads_learned_on():
+    from hflhfs._core.networks import REVISIONS, download
+
+    assert [download(name).parent.name for name in REVISIONS] == list(REVISIONS.values())

@@ -41,7 +41,7 @@ def test_every_exif_orientation_comes_out_upright(orientation, suffix, tmp_path)
     ("name", "picture", "expected"),
     [
         ("grey.png", Image.fromarray(RGB[..., 0]), GREY),
-        ("grey-alpha.png", Image.fromarray(RGB[..., :2]), GREY),
+        ("grey-alpha.png", Image.fromarray(RGB[..., 0]).convert("LA"), GREY),
         ("palette.png", PALETTE, RGB),
         ("alpha.png", Image.fromarray(RGB).convert("RGBA"), RGB),
         ("print.tif", Image.fromarray(RGB).convert("CMYK"), RGB),
@@ -75,7 +75,11 @@ def test_every_kind_of_array_gives_the_clean_image():
         clean = rng.integers(0, 256, (*rng.integers(1, 9, 2), 3), np.uint8)
         assert as_rgb(clean) is clean
         floats = [(clean / 255).astype(dtype) for dtype in (np.float16, np.float32, np.float64)]
-        others = clean.astype(np.uint16) * 257, np.asfortranarray(clean), np.dstack([clean, clean[..., 0]])
+        others = (
+            clean.astype(np.uint16) * 257,
+            np.asfortranarray(clean),
+            np.dstack([clean, clean[..., 0] | 255]),
+        )
         for array in (*floats, *others):
             array.flags.writeable = False
             result = as_rgb(array)
@@ -139,10 +143,12 @@ def test_an_interrupted_write_leaves_the_old_file_alone(tmp_path):
     assert list(path.parent.iterdir()) == [path] and path.read_text() == "old"
 
 
-def test_reading_and_drawing_import_nothing_heavy():
+def test_reading_and_drawing_import_nothing_heavy(pytestconfig, monkeypatch):
+    monkeypatch.chdir(pytestconfig.rootpath)
     script = """
 import sys, hflhfs.cli, hflhfs.datasets
-hflhfs.datasets.photo()
+image = hflhfs.read_image("docs/picture.jpg")
+hflhfs.display.draw_regions(image, image[..., 0])
 print(*{"IPython", "ipywidgets", "matplotlib", "numba", "pillow_heif", "pooch", "torch"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import joblib
 import numpy as np
@@ -44,6 +45,43 @@ def test_threads_and_data_loader_workers_give_the_same_results():
         [PHOTO] * 2, None, num_workers=2, collate_fn=results, timeout=200
     ):
         assert_alike(each, expected)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="this platform cannot fork")
+def test_a_forked_worker_runs_torchs_models_after_its_parent_has():
+    code = """
+import multiprocessing, hflhfs, torch
+torch.set_num_threads(2)
+calls = (hflhfs.segment, "fast"), (hflhfs.boundaries, "se")
+def work(_):
+    photo = hflhfs.datasets.photo(side=200)
+    return [call(photo, model).max() > 0 for call, model in calls]
+assert work(0) == multiprocessing.get_context("fork").Pool(1).map_async(work, [0]).get(200)[0] == [True] * 2
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_the_kernels_give_the_same_results_as_plain_python(tmp_path):
+    for flag in "01":
+        command = [sys.executable, Path(__file__).with_name("without_jit.py"), tmp_path / flag]
+        subprocess.run(command, env=os.environ | {"NUMBA_DISABLE_JIT": flag}, check=True)
+    compiled, plain = (dict(np.load(tmp_path / f"{flag}.npz")) for flag in "01")
+    assert not [
+        k for k, v in compiled.items() if v.shape != plain[k].shape or not np.allclose(v, plain[k], atol=2e-3)
+    ]
+
+
+@pytest.mark.parametrize("model", ["se", "fast"])
+def test_memory_stays_flat_over_photos_of_many_sizes(model):
+    code = f"""
+import hflhfs, psutil
+photo, used = hflhfs.datasets.photo(), []
+for step in range(70):
+    hflhfs.boundaries(photo[: 100 + step * 37 % 200, : 100 + step * 53 % 200], "{model}")
+    used.append(psutil.Process().memory_info().rss)
+assert used[-1] - used[19] < 25e6, (used[-1] - used[19]) / 1e6
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_it_works_offline_and_leaves_thread_settings_and_random_states_alone():

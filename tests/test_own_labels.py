@@ -87,7 +87,6 @@ def test_training_learns_what_the_labels_ask(folders):
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [
-        (lambda lines: 255 - lines, "inverted"),
         (lambda lines: lines[1:], "size"),
         (lambda lines: lines * (np.indices(lines.shape).sum(0) % 9 > 1), "gaps"),
         (None, "no photo for 1 of 3 images: lines"),

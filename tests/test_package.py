@@ -9,23 +9,8 @@ import pytest
 from hflhfs._core.files import PACKAGE
 from hflhfs._core.threads import in_bands, parallel_map
 
-LAYERS = [
-    "__main__",
-    "cli",
-    "course",
-    "training",
-    "display",
-    "applications",
-    "api",
-    "modern",
-    "hfl hfs",
-    "models",
-    "evaluation",
-    "datasets",
-    "_core",
-    "devices",
-    "images",
-]
+LAYERS = ("__main__", "cli", "course", "training", "display", "applications", "api", "modern", "hfl hfs")
+LAYERS += ("models", "evaluation", "datasets", "_core devices images")
 
 
 def imports_of(path):
@@ -48,7 +33,9 @@ def test_imports_run_down_the_layers_and_neither_paper_imports_the_other():
     for path in PACKAGE.rglob("*.py"):
         part = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
         for used in imports_of(path):
-            assert used == part or depth[used] > depth[part], f"{path} imports {used}"
+            assert used == part or depth[used] > depth[part] or {used, part} <= set(LAYERS[-1].split()), (
+                f"{path} imports {used}"
+            )
             assert used == part or used not in ("hfl", "hfs"), f"{path} takes from {used} what is _core's"
 
 

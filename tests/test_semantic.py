@@ -64,8 +64,11 @@ def test_a_network_like_torchvisions_is_accepted():
     network = lraspp_mobilenet_v3_large(weights=None, weights_backbone=None)
     with pytest.raises(ValueError, match="eval"):
         applications.class_probabilities(SCENE.image, classifier=network)
+    sizes = []
+    network.register_forward_pre_hook(lambda _, inputs: sizes.append(inputs[0].shape[2:]))
     network.classifier.low_classifier.bias.data[12] = 100
     assert (hflhfs.semantic_segmentation(SCENE.image, classifier=network.eval(), crf=None) == 12).all()
+    assert sizes == [(520, 778)]  # the size that torchvision's were trained at
 
 
 @pytest.mark.parametrize("call", [hflhfs.semantic_segmentation, hflhfs.semantic_boundaries])

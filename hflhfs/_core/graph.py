@@ -55,7 +55,7 @@ def build(labels: np.ndarray, lab: np.ndarray, contours: np.ndarray) -> Graph:
     count, places, running = 0, np.empty(width + 1, np.uint32), np.zeros((width + 1, 3), np.int64)
     for y in range(height):
         line, origin = labels[y], ((y + MARGIN) * pitch + MARGIN) & POSITIVE
-        lightness = a = b = 0
+        lightness = a = b = np.int64(0)
         for x in range(width):
             lightness, a, b = lightness + lab[0, origin + x], a + lab[1, origin + x], b + lab[2, origin + x]
             running[x + 1, 0], running[x + 1, 1], running[x + 1, 2] = lightness, a, b

@@ -26,6 +26,8 @@ def kernel(function: Function, **options: Any) -> Function:
     Kernels release the GIL and are spread by `threads`. numba's own `parallel=True` is avoided,
     because its OpenMP runtime kills a forked worker.
     """
+    if numba.config.DISABLE_JIT:  # Plain Python, to step through. Hashes overflow on purpose.
+        return np.errstate(over="ignore")(function)
     compiled = numba.njit(nogil=True, error_model="numpy", **options)(_stamped(function))
     with suppress(RuntimeError):  # Neither the package's folder nor the user's cache can be written.
         compiled.enable_caching()

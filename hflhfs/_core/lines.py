@@ -2,18 +2,28 @@
 
 import math
 
-import numpy as np
 import torch
 from torch.nn import functional
+
+RING = ((0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1), (1, 0), (1, 1))
+"""The steps down and across to a pixel's neighbours, anticlockwise from east."""
 
 
 def triangle_filter(planes: torch.Tensor, radius: int) -> torch.Tensor:
     """Smooth (C, H, W) planes with a triangle of that radius."""
-    heights = radius + 1 - torch.arange(-radius, radius + 1, device=planes.device).abs()
-    taps = (heights / (radius + 1) ** 2).expand(len(planes), 1, 1, -1)
-    padded = functional.pad(planes[None], (radius,) * 4, mode="replicate")
-    across = functional.conv2d(padded, taps, groups=len(planes))
-    return functional.conv2d(across, taps.transpose(2, 3), groups=len(planes))[0]
+    taps = [(radius + 1 - abs(step)) / (radius + 1) ** 2 for step in range(-radius, radius + 1)]
+    return separable_filter(functional.pad(planes, (radius,) * 4, mode="replicate"), taps, (2, 1))
+
+
+def separable_filter(padded: torch.Tensor, taps: list[float], axes: tuple[int, int]) -> torch.Tensor:
+    """By shifted sums, since torch's convolution keeps megabytes for every shape that it has met."""
+    for axis in axes:
+        length = padded.shape[axis] - len(taps) + 1
+        total = padded.narrow(axis, 0, length) * taps[0]
+        for start, tap in enumerate(taps[1:], 1):
+            total.add_(padded.narrow(axis, start, length), alpha=tap)
+        padded = total
+    return padded
 
 
 def gradient(planes: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
@@ -50,13 +60,17 @@ def suppress(edges: torch.Tensor, multiplier: float = 1.01, fade: int = 5, radiu
     return edges * (edges * multiplier >= beside.amax((0, 1))) * inside[0][:, None] * inside[1]
 
 
+def neighbours(lines: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """The (N, 2) points of an (H, W) map, and (8, N) the numbers of their neighbours along RING, or -1."""
+    points = lines.nonzero()
+    number = torch.full((len(lines) + 2, lines.shape[1] + 2), -1, device=lines.device)
+    number[(points + 1).unbind(1)] = torch.arange(len(points), device=lines.device)
+    return points, number[(points + 1 + points.new_tensor(RING)[:, None]).unbind(2)]
+
+
 def redraw(lines: torch.Tensor, height: int, width: int) -> torch.Tensor:
     """Redraw a thin (h, w) map at a larger size, so that its lines stay joined and one pixel wide."""
-    points = lines.nonzero()
-    number = torch.full(np.add(lines.shape, 2).tolist(), -1, device=lines.device)
-    number[points[:, 0] + 1, points[:, 1] + 1] = torch.arange(len(points), device=lines.device)
-    around = points + 1 + points.new_tensor([(0, 1), (1, 0), (0, -1), (1, 1), (1, -1)])[:, None]
-    east, south, west, south_east, south_west = number[around.unbind(2)]
+    points, (east, _, _, _, west, south_west, south, south_east) = neighbours(lines)
     # A diagonal link beside two straight ones would draw a small triangle.
     south_east[(east >= 0) | (south >= 0)] = south_west[(west >= 0) | (south >= 0)] = -1
     links = torch.stack([east, south, south_east, south_west], 1)

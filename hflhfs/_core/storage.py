@@ -67,4 +67,6 @@ def _read(cls: Any, path: Path, revision: tuple[int, ...]) -> Any:
         raise ValueError(f"{path} holds weights for {kind!r}, but this model needs {cls.kind!r} weights.")
     if version > FORMAT_VERSION:
         raise ValueError(f"{path} has format version {version}, from a later release. Upgrade hflhfs.")
+    for array in (each for each in values.values() if isinstance(each, np.ndarray)):
+        array.flags.writeable = False  # Every later call shares them.
     return cls(**values)

@@ -3,6 +3,7 @@
 import os
 import platform
 import re
+import sys
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -21,9 +22,16 @@ def _start_pool() -> None:
     _pool = ThreadPoolExecutor(max(CORES - 1, 1), thread_name_prefix="hflhfs")
 
 
+def _after_fork() -> None:
+    """A child inherits pools but not their threads. torch would wait for ever, unless it keeps to one."""
+    _start_pool()
+    if "torch" in sys.modules:
+        sys.modules["torch"].set_num_threads(1)
+
+
 _start_pool()
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_start_pool)  # a child inherits the pool but not its threads
+    os.register_at_fork(after_in_child=_after_fork)
 
 
 def describe_cpu() -> str:

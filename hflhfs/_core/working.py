@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..images import as_boundary_map, as_rgb, check_gpu_array, on_gpu
+from .exposure import well_exposed
 
 if TYPE_CHECKING:
     import torch
@@ -66,10 +67,21 @@ class WorkingSize:
 
 
 class WorkingImage(WorkingSize):
-    """A `photo` and any `boundary_map` given with it, both checked; its shrunk copy; and its `device`."""
+    """A `photo` and any `boundary_map` given with it, both checked; its shrunk copy; and its `device`.
 
-    def __init__(self, image: Any, pixels: float = math.inf, device: str = "cpu", lines: Any = None) -> None:
-        self.photo = check_gpu_array(image, (*image.shape[:2], 3)) if on_gpu(image) else as_rgb(image)
+    A dark or hazy photo is brightened, unless it is taken `as_is`.
+    """
+
+    def __init__(
+        self,
+        image: Any,
+        pixels: float = math.inf,
+        device: str = "cpu",
+        lines: Any = None,
+        as_is: bool = False,
+    ) -> None:
+        photo = check_gpu_array(image, (*image.shape[:2], 3)) if on_gpu(image) else as_rgb(image)
+        self.photo = photo if as_is else well_exposed(photo)
         super().__init__(self.photo.shape, pixels)
         self.device, self.boundary_map = device, lines
         if on_gpu(lines) and device == "cpu":
@@ -117,7 +129,7 @@ class WorkingImage(WorkingSize):
 
 def as_tensor(image: Any, device: str = "cpu", working_pixels: float = math.inf) -> "torch.Tensor":
     """Any image as (3, H, W) float32 in [0, 1], shrunk to an area of `working_pixels` if it is larger."""
-    return WorkingImage(image, working_pixels, device).planes
+    return WorkingImage(image, working_pixels, device, as_is=True).planes
 
 
 def nearest(length: int, count: int) -> np.ndarray:

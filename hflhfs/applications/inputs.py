@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from .. import api
+from .. import api, devices
 from .._core.working import WorkingImage
 from ..images import ImageLike
 from ..models import MODELS, Model, Row, choose
@@ -42,5 +42,6 @@ def regions(image: ImageLike, model: str | Model = "hfs", scale: float = 1, devi
 def small_lines(image: WorkingImage, model: str | Model, device: str, weights: Any = None) -> np.ndarray:
     """Boundaries at the working size: the map that was given with the photo, else the model's."""
     if image.boundary_map is not None:
+        devices.stay_on_cpu(device)
         return image.shrunk_lines(image.boundary_map)
     return api.boundaries(image.small, model, device=device, weights=weights, working_pixels=math.inf)

@@ -1,6 +1,8 @@
 """Run a method over files and folders, and save what it finds."""
 
+import io
 import sys
+import zlib
 from collections.abc import Callable, Sequence
 from itertools import count
 from pathlib import Path
@@ -9,10 +11,11 @@ import numpy as np
 from PIL import Image
 from tqdm import tqdm
 
-from .._core.files import atomic_write
+from .._core.files import atomic_write, pictures_in
 from .._core.threads import parallel_map
 from ..display import draw_regions
-from ..images import IMAGE_SUFFIXES, read_image
+from ..images import read_image
+from ..models import trial_photo
 
 # For each suffix of an output, what makes its pixels from the photo and the method's result.
 type Outputs = dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]]
@@ -42,27 +45,41 @@ def process(
             for target in (folder / (stem + suffix) for suffix in outputs):
                 if target.exists() and _identity(target) in protected:
                     raise ValueError(f"Its output would overwrite the input {target}. Choose another -o.")
+                check_replaceable(target)
             image = read_image(path)
-        except (OSError, ValueError) as error:
-            failures.append(f"{path}: {error}")
-            continue
-        result = method(image)  # An error here is in the options, and would only repeat for every file.
-        try:
+            result = _result(method, image)
             pictures = {folder / (stem + suffix): pixels(image, result) for suffix, pixels in outputs.items()}
             parallel_map(lambda output: save(*output), list(pictures.items()))
-        except (OSError, ValueError) as error:
-            failures.append(f"{path}: {error}")
+        except _OptionsError as error:
+            raise error.args[0] from None
+        except Exception as error:  # Whatever one file does, the rest are still wanted.
+            failures.append(f"{path}: {str(error) or type(error).__name__}")
     print(f"Wrote the results for {len(paths) - len(failures)} of {len(paths)} images to {folder}")
     if failures:
         print("Failed:", *failures, sep="\n  ", file=sys.stderr)
     return not failures
 
 
+class _OptionsError(Exception):
+    """Holds an error that would only repeat for every file."""
+
+
+def _result(method: Callable[[np.ndarray], np.ndarray], image: np.ndarray) -> np.ndarray:
+    try:
+        return method(image)
+    except Exception:
+        try:
+            method(trial_photo())
+        except Exception as error:
+            raise _OptionsError(error) from None
+        raise
+
+
 def find_images(inputs: Sequence[Path]) -> list[Path]:
     """The files named, and the images directly inside the folders named, once each."""
     paths: dict[Path, Path] = {}
     for given in inputs:
-        for path in filter(_is_image, sorted(given.iterdir())) if given.is_dir() else [given]:
+        for path in pictures_in(given) if given.is_dir() else [given]:
             paths.setdefault(path.parent.resolve() / path.name, path)
     if not paths:
         raise ValueError(f"No images in {', '.join(map(str, inputs))}. Subfolders are not searched.")
@@ -70,12 +87,31 @@ def find_images(inputs: Sequence[Path]) -> list[Path]:
 
 
 def save(path: Path, pixels: np.ndarray) -> None:
+    """Write a signed PNG or JPEG. It is encoded in memory, as Pillow overlooks a full disk when it writes."""
+    check_replaceable(path)
+    is_png, encoded = path.suffix == ".png", io.BytesIO()
+    Image.fromarray(pixels).save(encoded, "png" if is_png else "jpeg", quality=90, compress_level=3)
+    body = encoded.getvalue()[: -12 if is_png else -2]  # less the chunk or marker that ends it
     with atomic_write(path) as partial:
-        Image.fromarray(pixels).save(partial, quality=90, compress_level=3)
+        partial.write_bytes(body + _signed_end(body, is_png))
 
 
-def _is_image(path: Path) -> bool:
-    return path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith(".") and not path.is_dir()
+def check_replaceable(path: Path) -> None:
+    """Refuse to replace anything but a result of ours that nobody has changed."""
+    if path.exists() or path.is_symlink():
+        is_png, data = path.suffix == ".png", path.read_bytes() if path.is_file() else b""
+        length = len(_signed_end(b"", is_png))
+        if data[-length:] != _signed_end(data[:-length], is_png):
+            raise ValueError(f"{path} is not an unchanged result of hflhfs, so it stays. Choose another -o.")
+
+
+def _signed_end(body: bytes, is_png: bool) -> bytes:
+    """A comment that holds the checksum of all before it, and then the end of the file."""
+    text = b"hflhfs %08x" % zlib.crc32(body)
+    if not is_png:
+        return b"\xff\xfe" + (len(text) + 2).to_bytes(2) + text + b"\xff\xd9"
+    chunks = b"tEXtSoftware\0" + text, b"IEND"
+    return b"".join((len(chunk) - 4).to_bytes(4) + chunk + zlib.crc32(chunk).to_bytes(4) for chunk in chunks)
 
 
 def _identity(path: Path) -> tuple[int, int] | None:

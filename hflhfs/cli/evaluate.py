@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import sys
 from argparse import Namespace
 from collections.abc import Callable
@@ -13,6 +14,12 @@ import hflhfs
 from .._core.files import atomic_write
 
 _EXCEL = "utf-8-sig"  # It reads a file as UTF-8 only if that starts with the byte order mark.
+# What only our own earlier reports hold.
+_MARKS = {
+    "scores.json": b'"protocol": "',
+    "images.csv": b"image,f,threshold,|image,covering,pri",
+    "plot.svg": b"hflhfs evaluate",
+}
 
 
 def register(command: Callable) -> None:
@@ -28,19 +35,22 @@ def register(command: Callable) -> None:
 
 def evaluate(arguments: Namespace) -> None:
     """score a folder of predictions by the BSDS500 protocol"""
+    for name, mark in _MARKS.items() if arguments.output else ():
+        if (path := arguments.output / name).exists() and not re.search(mark, path.read_bytes()):
+            raise ValueError(f"{path} is not a report of hflhfs, so it stays. Choose another -o.")
     given = arguments.predictions, arguments.truth_folder, arguments.thresholds, arguments.truth
     curve, scores, protocol, rows = (_boundaries if arguments.kind == "boundaries" else _regions)(*given)
     protocol = f"{len(rows)} images, {protocol}"
     print(protocol, file=sys.stderr if arguments.json else sys.stdout)
     print(json.dumps(scores) if arguments.json else "\n".join(f"{k:<14}{v:.4f}" for k, v in scores.items()))
-    if folder := arguments.output:  # None of these files can be an input.
+    if folder := arguments.output:
         with atomic_write(folder / "scores.json") as partial:
             partial.write_text(json.dumps({**scores, "protocol": protocol}, indent=1) + "\n")
         table = [[_as_text(name), *(f"{v:.6f}" for v in row.values())] for name, row in rows.items()]
         with atomic_write(folder / "images.csv") as path, path.open("w", -1, _EXCEL, "replace", "") as file:
             csv.writer(file).writerows([["image", *next(iter(rows.values()))], *table])
         with atomic_write(folder / "plot.svg") as partial:
-            _plot(curve, protocol).savefig(partial)
+            _plot(curve, protocol).savefig(partial, metadata={"Creator": "hflhfs evaluate"})
 
 
 def _boundaries(predictions: Path, truth: Path, thresholds: int, rule: str) -> tuple:

@@ -46,6 +46,8 @@ def segment(arguments: Namespace) -> int:
 def demo(arguments: Namespace) -> None:
     """run both methods on a bundled photo"""
     image, folder, device = hflhfs.datasets.photo(), arguments.output, arguments.device
+    for name in ("photo.jpg", "regions.jpg", "boundaries.png"):
+        batch.check_replaceable(folder / name)
     batch.save(folder / "photo.jpg", image)
     labels = hflhfs.segment(image, _announced("hfs", device), device=device)
     batch.save(folder / "regions.jpg", hflhfs.display.draw_regions(image, labels))

@@ -89,21 +89,20 @@ def execute(notebook: Path, output: Path, size: str) -> nbformat.NotebookNode:
         raise ValueError(f"The output would overwrite {notebook}. Choose another folder.")
     if not any("parameters" in cell.metadata.get("tags", ()) for cell in nbformat.read(notebook, 4).cells):
         raise ValueError(f"{notebook.name} has no cell tagged 'parameters'. Add one that sets size.")
-    output.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        executed = papermill.execute_notebook(
-            notebook,
-            output,
-            {"size": size},
-            kernel_name="python3",
-            language="python",
-            cwd=output.parent,
-            progress_bar={"desc": notebook.stem, "disable": None},
-            kernel_manager_class=_ThisInterpreter,
-            coalesce_streams=True,
-        )
-    except papermill.PapermillExecutionError as error:
-        raise ValueError(f"{notebook.name} failed, as saved in {output}:{error}") from None
+    if output.exists() and b'"papermill"' not in output.read_bytes():
+        raise ValueError(f"{output} is not an earlier run, so it stays. Choose another folder.")
+    options = {"kernel_name": "python3", "kernel_manager_class": _ThisInterpreter, "coalesce_streams": True}
+    options |= {"language": "python", "progress_bar": {"desc": notebook.stem, "disable": None}}
+    failure = None
+    with atomic_write(output) as partial:
+        try:
+            executed = papermill.execute_notebook(
+                notebook, partial, {"size": size}, cwd=output.parent, **options
+            )
+        except papermill.PapermillExecutionError as error:
+            failure = error
+    if failure:
+        raise ValueError(f"{notebook.name} failed, as saved in {output}:{failure}")
     # papermill passes a notebook whose callback raised: the error lands only in the widget's state.
     saved = executed.metadata.get("widgets", {}).get("application/vnd.jupyter.widget-state+json", {})
     for widget in saved.get("state", {}).values():

@@ -21,7 +21,10 @@ def publish(notebook: Path, root: Path, size: str = "full") -> list[Path]:
     """Run `notebook`, and update it and the checkout at `root`. Returns the files written."""
     folder = Run(notebook.stem, size).folder
     shutil.rmtree(folder, ignore_errors=True)  # An earlier run's weights must not pass for this one's.
+    source = notebook.read_bytes()
     contents = clean(execute(notebook, folder / notebook.name, size), root).encode()
+    if notebook.read_bytes() != source:
+        raise ValueError(f"{notebook.name} was edited during its run, so it stays. Publish it again.")
     if len(contents) > MAX_BYTES:
         raise ValueError(f"{notebook.name} takes {len(contents):,} bytes, over {MAX_BYTES:,}. Show less.")
     files = {root / "hflhfs" / "weights" / path.name: path.read_bytes() for path in folder.glob("weights/*")}

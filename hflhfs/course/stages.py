@@ -37,9 +37,9 @@ class Stage:
         shared, call = fingerprint(self, args, sorted(kwargs.items())), joblib.delayed(self._load_or_compute)
         calls = [call(fingerprint(shared, item), (item, *args), kwargs, known) for item in items]
         results = joblib.Parallel(jobs, prefer="threads", return_as="generator")(calls)
-        # In plain text, since a widget's state is not saved with the notebook.
-        name = getattr(self, "__name__", None)
-        entries = list(tqdm(results, name, len(calls), leave=False, file=sys.stdout, delay=1))
+        # In a notebook it is plain text too, since a widget's state is not saved.
+        where: dict = {"file": sys.stdout} if "ipykernel" in sys.modules else {"disable": None}
+        entries = list(tqdm(results, getattr(self, "__name__", None), len(calls), False, delay=1, **where))
         storage.notice(*(source for _, loaded in entries for source in loaded))
         return [result for result, _ in entries]
 

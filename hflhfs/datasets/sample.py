@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 from .._core.checks import check_choice, check_count
-from ..images import FilePath, as_rgb, open_image
+from ..images import FilePath, as_rgb
 
 CLASSES = (
     *("background", "aeroplane", "bicycle", "bird", "boat", "bottle", "bus", "car", "cat", "chair", "cow"),
@@ -56,7 +57,7 @@ class Scene:
         """(H, W) uint8 indices of CLASSES, or VOID where the annotator left a pixel out."""
         if isinstance(self.mask, Path) and self.mask.suffix == ".mat":
             return np.ascontiguousarray(read_mat(self.mask)["GTcls"][0, 0]["Segmentation"])
-        return np.array(open_image(self.mask) if isinstance(self.mask, Path) else self.mask, np.uint8)
+        return np.array(Image.open(self.mask) if isinstance(self.mask, Path) else self.mask, np.uint8)
 
     @property
     def salient(self) -> np.ndarray:

@@ -10,7 +10,7 @@ import ipywidgets
 import numpy as np
 
 from ..datasets import PHOTOS, photo
-from ..images import as_rgb, open_image, read_image, resize_longer_side
+from ..images import read_image, resize_longer_side
 
 
 class PhotoChooser(ipywidgets.VBox, ipywidgets.ValueWidget):
@@ -39,7 +39,7 @@ class PhotoChooser(ipywidgets.VBox, ipywidgets.ValueWidget):
             if change.owner is self.menu:
                 image = photo(change.new)
             elif change.owner is self.upload:
-                image = as_rgb(open_image(change.new[0]["name"], io.BytesIO(change.new[0]["content"])))
+                image = read_image(change.new[0]["name"], io.BytesIO(change.new[0]["content"]))
             else:  # File managers copy a path with quotes around it.
                 image = read_image(Path(change.new.strip().strip("\"'")).expanduser())
         except (OSError, ValueError, RuntimeError) as error:

@@ -40,14 +40,15 @@ def count_boundaries(
     check_choice("rule", rule, ("any", "consensus"))
     levels = boundaries.thresholds(thresholds)
 
-    def count(path: Path, truth_path: Path) -> np.ndarray:
-        lines = np.array([drawn for drawn, _ in label_files.read_truth(truth_path)])
+    def count(reader: label_files.Reader, path: Path, truth_path: Path) -> np.ndarray:
+        lines = np.array([drawn for drawn, _ in reader.truth(truth_path)])
         lines = consensus(lines) if rule == "consensus" else lines
         if path.suffix.lower() == ".mat":
             found = label_files.read_mat_prediction(path, lines.shape[1:])
             found = found if found.ndim == 3 else found[2::2, 2::2]
         else:
-            found = label_files.read_drawing(path)
+            _, values, is_lines = reader.drawing(path, soft=True)
+            found = values if is_lines else values[None]
         check_size(found.shape[-2:], lines.shape[1:])
         return count_label_matches(found, lines) if found.ndim > 2 else count_matches(found, lines, levels)
 
@@ -58,12 +59,12 @@ def count_regions(predictions: FilePath, truth: FilePath, thresholds: int = 99) 
     """Each image's `compare_regions`, by its stem."""
     levels = boundaries.thresholds(thresholds)
 
-    def count(path: Path, truth_path: Path) -> RegionCounts:
-        segmentations = label_files.read_true_regions(truth_path)
+    def count(reader: label_files.Reader, path: Path, truth_path: Path) -> RegionCounts:
+        segmentations = reader.regions(truth_path)
         if path.suffix.lower() == ".mat":
             found = label_files.read_mat_prediction(path, segmentations.shape[1:])
         else:
-            found = label_files.read_regions(path)
+            found = reader.regions(path)
         if found.ndim == 2:
             return compare_regions((ucm_regions(found, level) for level in levels), segmentations)
         check_size(found.shape[1:], segmentations.shape[1:])
@@ -75,12 +76,13 @@ def count_regions(predictions: FilePath, truth: FilePath, thresholds: int = 99) 
 def _count_pairs(predictions: FilePath, truth: FilePath, count: Callable, scales: Callable) -> dict:
     def named(pair: tuple[Path, Path]) -> Any:
         try:
-            return count(*pair)
+            return count(reader, *pair)
         except ValueError as error:
             raise ValueError(f"Cannot score {pair[0]} against {pair[1]}. {error}") from error
 
-    pairs = label_files.pair_files(predictions, truth)
+    reader, pairs = label_files.Reader(), label_files.pair_files(predictions, truth)
     counts = parallel_map(named, tqdm(pairs, unit="image", leave=False, disable=None))
+    reader.report(predictions, truth)
     for (path, _), each in zip(pairs, counts):
         if scales(each) != scales(counts[0]):
             raise ValueError(f"{path} and {pairs[0][0]} hold different numbers of scales. Make them alike.")

@@ -8,16 +8,14 @@ import numpy as np
 from .._core.thinning import label_boundaries, thin
 from ..datasets import CLASSES, VOID
 from .boundaries import BoundaryScores, count_matches, summarise_boundaries
+from .drawings import filled
 
 SBD_TOLERANCE = 0.02
 
 
 def fill_void(classes: np.ndarray) -> np.ndarray:
     """Give each void pixel its nearest class. VOC's void band lies right on the boundaries."""
-    from scipy.ndimage import distance_transform_edt
-
-    nearest = distance_transform_edt(classes == VOID, return_distances=False, return_indices=True)
-    return classes[tuple(nearest)]
+    return filled(classes, classes == VOID)
 
 
 def count_class_matches(

@@ -3,7 +3,7 @@
 from .._core.lines import edge_normals, suppress
 from .._core.working import as_tensor
 from .backbone import Backbone, interpolator, layer_widths, load_backbone
-from .head import Head, judge
+from .head import Head, judge, tidy
 from .structured_edges.channels import feature_channels
 from .structured_edges.forest import CANDIDATE_THRESHOLD, Forest, candidates, soft_edges, structured_edges
 from .structured_edges.forest import train_forest

@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch.nn import functional
 
+from .._core.lines import neighbours
 from .._core.storage import Stored
 from .._core.working import WorkingImage
 from ..datasets import Sample
@@ -15,6 +17,8 @@ from ..images import FilePath
 from ..models import Model
 from .backbone import Backbone, interpolator, layer_widths, load_backbone
 from .structured_edges.forest import Forest, candidates, structured_edges
+
+_EVENING, _RIVALS, _WEAR, _CRUMB_SHARE = 6, 3, 4, 0.8  # Three reaches in pixels, and a share. Chosen on val.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,7 +44,7 @@ class Head(Stored, Model):
         network = load_backbone(self.backbone, str(image.planes.device), self.backbone_weights)
         edges = structured_edges(image.planes, Forest.load(self.forest))
         chosen = candidates(edges, self.candidate_threshold)
-        return image.full_lines(judge(image.planes, chosen, self, network))
+        return image.full_lines(tidy(judge(image.planes, chosen, self, network)))
 
     def trained(self, samples: Sequence[Sample], effort: float) -> "Head":
         from .training import train
@@ -95,3 +99,26 @@ def judge(image: torch.Tensor, chosen: torch.Tensor, head: Head, backbone: Backb
     if len(points):
         result[tuple(points.T)] = head.predict_at(backbone.maps(image, head.upsampling), points, chosen.shape)
     return result
+
+
+def tidy(scores: torch.Tensor) -> torch.Tensor:
+    """`judge`'s (H, W) map as lines. Points that are scored alone break into crumbs and doubles."""
+    points, beside = neighbours(scores)
+    at, present = tuple(points.T), beside >= 0
+
+    def evened(values: torch.Tensor) -> torch.Tensor:
+        for _ in range(_EVENING):
+            values = (values + (values[beside] * present).sum(0)) / (1 + present.sum(0))
+        return values
+
+    values = evened(scores[at])
+    strongest = functional.pad(scores.index_put(at, values), (_RIVALS,) * 4)
+    for axis in (0, 1):
+        strongest = strongest.unfold(axis, 2 * _RIVALS + 1, 1).amax(2)
+    values = lasting = evened(values * values / strongest[at])  # The weaker of two parallel lines fades.
+    # Wearing lines down from their ends, and growing back what is left, finds the crumbs at every threshold.
+    for _ in range(_WEAR):
+        lasting = lasting.minimum((lasting[beside] * present).topk(2, 0).values[1])
+    for _ in range(_WEAR + 2):
+        lasting = values.minimum(lasting.maximum((lasting[beside] * present).amax(0)))
+    return scores.index_put(at, lasting.maximum(_CRUMB_SHARE * values))

@@ -40,7 +40,7 @@ def _add_sums(
         for channel in range(3):
             sums[_RGB + channel] += colour[channel]
         sums[_DIRECTIONS + direction[y, x]] += np.int64(size[y, x])
-        sums[_COLOURS + colour[0] // 32 * 64 + colour[1] // 32 * 8 + colour[2] // 32] += 1
+        sums[_COLOURS + np.int64(colour[0] // 32) * 64 + colour[1] // 32 * 8 + colour[2] // 32] += 1
 
 
 @shared

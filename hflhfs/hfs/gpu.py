@@ -42,7 +42,9 @@ class Pipeline:
         self.layout, self.stream = layout, cupy.cuda.Stream(non_blocking=True)
         self.height, self.width = (-(-length // layout.factor) for length in layout.shape)
         pixels, plane = self.height * self.width, (self.height + 2 * MARGIN) * (self.width + 2 * MARGIN)
-        self.step, self.weight, self.least = slic_settings(layout.step, layout.compactness, pixels)
+        self.step, self.weight, self.least = slic_settings(
+            layout.step, layout.compactness, (self.height, self.width)
+        )
         self._recording: Any = None
         self._used = False
         cells = (-(-self.height // self.step) + 2) * (-(-self.width // self.step) + 2)

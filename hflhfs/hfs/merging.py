@@ -16,10 +16,11 @@ from .._core.working import WorkingImage
 from ..datasets import Sample
 from ..images import on_gpu
 from ..models import Model, trial_photo
-from .features import DH, FEATURES, pair_features
+from .features import DC, DH, FEATURES, pair_features
 from .segmentation import COMPACTNESS, cut
 
 FAMILIAR_PIXELS = 190_000  # Past this, the least areas grow, so that there are no more regions.
+_PLAIN_CONTRAST = 110  # in 8-bit Lab
 _STEPS = 2**14  # distances are sorted in steps of 1/16,384, between -16 and 16
 _DISTANCE_BITS = 19
 
@@ -101,8 +102,10 @@ class Merger(Stored, Model):
             raise ValueError("These weights use histograms or variances: build the graph with costly=True.")
         check_scale(scale)
         thresholds, areas = (path[:, 0] * scale ** path[:, 1] for path in (self.thresholds, self.least_areas))
-        growth = max(graph.regions[:, AREA].sum() / FAMILIAR_PIXELS, 1)
-        return merge_levels(graph, self.weights, thresholds, areas * growth)
+        pixels = graph.regions[:, AREA].sum()
+        growth = max(pixels / FAMILIAR_PIXELS, 1)
+        # On a small picture, the least areas as they stand would swallow everything.
+        return merge_levels(graph, self.weights, thresholds, np.minimum(areas * growth, pixels / 10))
 
 
 @kernel
@@ -115,6 +118,9 @@ def merge_levels(
         for edge in range(len(features)):
             for feature in range(features.shape[1]):
                 distances[edge] += features[edge, feature] * weights[level, feature]
+            # Weights that trust a boundary map barely weigh colour, yet black and white must stay apart.
+            if weights[level, DH] and features[edge, DC] > _PLAIN_CONTRAST:
+                distances[edge] = max(distances[edge], features[edge, DC] / _PLAIN_CONTRAST - 1)
         merged = egb(graph, distances, thresholds[level], least_areas[level])
         for region in range(owners.shape[1]):
             owners[level, region] = merged[owners[level - 1, region] if level else region]
@@ -160,21 +166,29 @@ def egb(graph: Graph, distances: np.ndarray, threshold: float, least_area: float
     while 1 << bits < count:
         bits += 1
     # Ties go by region number, so the order in which a device found the edges does not matter.
-    keys, zero, mask = np.empty(len(distances), np.int64), 1 << _DISTANCE_BITS - 1, (1 << bits) - 1
-    for edge in range(len(keys)):
-        level = int(min(max(distances[edge] * _STEPS + zero + 0.5, 0), 2 * zero - 1))
-        keys[edge] = (level << bits | graph.edges[edge, LOW]) << bits | graph.edges[edge, HIGH]
-    keys = _radix_sort(keys, _DISTANCE_BITS + 2 * bits)
+    pairs, mask = graph.edges[:, LOW] << bits | graph.edges[:, HIGH], (1 << bits) - 1
+    reach = np.abs(distances).max() if len(distances) else 0.0
+    if not np.isfinite(reach) or len(distances) != len(pairs):
+        raise ValueError("EGB needs one finite distance for each edge.")
+    zero, in_steps = 1 << _DISTANCE_BITS - 1, reach < 15.99 and max(reach, threshold) > 2**-8
+    if in_steps:
+        keys = _radix_sort(
+            (distances * _STEPS + zero + 0.5).astype(np.int64) << 2 * bits | pairs, _DISTANCE_BITS + 2 * bits
+        )
+    else:  # Distances in other units than ours are sorted as they are, which is slower.
+        keys = np.argsort(pairs)
+        keys = keys[np.argsort(distances[keys], kind="mergesort")]
 
     parent, members = np.arange(count).astype(np.uint32), np.ones(count)
     area, limit = graph.regions[:, AREA].copy(), np.full(count, threshold)
     for by_area in (False, True):
         refused = 0
         for key in keys:
-            one, other = _find(parent, key >> bits & mask), _find(parent, key & mask)
+            pair = key if in_steps else pairs[key]
+            one, other = _find(parent, pair >> bits & mask), _find(parent, pair & mask)
             if one == other:
                 continue
-            distance = ((key >> 2 * bits) - zero) / _STEPS
+            distance = ((key >> 2 * bits) - zero) / _STEPS if in_steps else distances[key]
             small = min(area[one], area[other]) < least_area
             if small if by_area else distance <= min(limit[one], limit[other]):
                 one, other = min(one, other), max(one, other)

@@ -26,13 +26,14 @@ class Superpixels(NamedTuple):
     graph: Graph
 
 
-def slic_settings(step: int, compactness: float, area: int) -> tuple[int, np.float32, int]:
+def slic_settings(step: int, compactness: float, shape: tuple[int, ...]) -> tuple[int, np.float32, int]:
     """SLIC's step, its weight of position against colour, and the least area of a superpixel."""
     check_count("step", step)
     check_range("step", step, 2, 128, "The paper uses 8.")
     check_range("compactness", compactness, 0.1, 100, "Try 24.")
-    least = max(step * step // 8, 4)
-    if area >= least << 22:  # EGB sorts two region numbers and a distance in one 64-bit key
+    step = min(step, max(min(shape) // 4, 1))  # A thin picture still gets several rows of cells.
+    least = min(max(step * step // 8, 4), step * step)
+    if shape[0] * shape[1] >= least << 22:  # EGB sorts two region numbers and a distance in one 64-bit key
         raise ValueError(f"At step {step} HFS takes under {least << 22:,} pixels. Lower working_pixels.")
     return int(step), np.float32((compactness / step) ** 2), least
 
@@ -80,14 +81,14 @@ def superpixels(
 
     `boundary_map` (H, W) in [0, 1] supplies the feature dh, and `costly` the histograms and variances.
     """
-    return cut(WorkingImage(image, lines=boundary_map), step, compactness, costly)
+    return cut(WorkingImage(image, lines=boundary_map, as_is=True), step, compactness, costly)
 
 
 def cut(working: WorkingImage, step: int, compactness: float, costly: bool) -> Superpixels:
     """`superpixels` for a photo that is shrunk by its whole factor."""
     image, lines = block_means(working.photo, factor := working.whole_factor()), working.boundary_map
     height, width, _ = image.shape
-    step, weight, least = slic_settings(step, compactness, height * width)
+    step, weight, least = slic_settings(step, compactness, (height, width))
     lab = lab_planes(image)
     smoothed = _smoothed(lab, width)
     contours = np.zeros((1 if lines is None else 2, lab.shape[1]), np.uint8)

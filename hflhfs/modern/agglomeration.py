@@ -5,16 +5,22 @@ from typing import Any
 
 import numpy as np
 
-from .._core.graph import AREA, FIRST_MAP, HIGH, LENGTH, LOW, SECOND_MAP, Graph
-from .._core.jit import POSITIVE, kernel
+from .._core.graph import AREA, COLOUR, FIRST_MAP, HIGH, LENGTH, LOW, SECOND_MAP, Graph
+from .._core.jit import POSITIVE, kernel, shared
 
+PLAIN = 0.6
+"""The least strength of a plain object's outline: it survives up to scale 3."""
 USUAL_CONTRAST = 60
 """The distance in 8-bit Lab between two regions' means at which colour leaves their border as it is."""
+_FLAT = 0.02
 
 
 @kernel
-def watershed(heights: np.ndarray) -> np.ndarray:
-    """(H, W) int32 basins of a height map, each 4-connected. A pixel drains to its lowest neighbour."""
+def watershed(heights: np.ndarray, zones: np.ndarray | None = None) -> np.ndarray:
+    """(H, W) int32 basins of a height map, each 4-connected. A pixel drains to its lowest neighbour.
+
+    No basin crosses from one of the (H, W) bool `zones` to the other.
+    """
     rows, columns = heights.shape
     flat, drain = heights.ravel(), np.empty(heights.size, np.int32)
     for y in range(rows):
@@ -22,9 +28,11 @@ def watershed(heights: np.ndarray) -> np.ndarray:
         for x in range(columns):
             here = y * columns + x
             # On level ground the earliest pixel wins, so no drain runs in a circle.
-            lowest, least = here - up, flat[(here - up) & POSITIVE]
-            for other in (here - (x > 0), here, here + (x + 1 < columns), here + down):
+            lowest, least = here, np.inf
+            for other in (here - up, here - (x > 0), here, here + (x + 1 < columns), here + down):
                 height = flat[other & POSITIVE]
+                if zones is not None and zones.flat[other] != zones[y, x]:
+                    continue
                 lowest, least = (other if height < least else lowest), min(height, least)
             drain[here & POSITIVE] = lowest
     basins = 0
@@ -42,29 +50,39 @@ def watershed(heights: np.ndarray) -> np.ndarray:
     return ~drain.reshape(rows, columns)
 
 
+@shared
+def _contrast(border: np.ndarray, means: np.ndarray) -> float:
+    """The squared distance between the two sides' mean colours, in which a and b count twice."""
+    one, other = means[border[LOW]], means[border[HIGH]]
+    return (one[0] - other[0]) ** 2 + 4 * ((one[1] - other[1]) ** 2 + (one[2] - other[2]) ** 2)
+
+
+@shared
+def _strength(border: np.ndarray, contrast: float, shares: np.ndarray, zones: np.ndarray, rule: Any) -> float:
+    smaller = min(shares[border[LOW]], shares[border[HIGH]])
+    total = rule.place_share * border[FIRST_MAP] + (1 - rule.place_share) * border[SECOND_MAP]
+    mean = total / (255 * border[LENGTH])
+    if rule.colour:
+        gain = ((contrast**0.5 + 5) / USUAL_CONTRAST) ** rule.colour
+        mean = mean * gain / (1 - mean + mean * gain)
+    mean *= min(smaller / rule.large, 1.0) ** rule.power * min(smaller / rule.speck, 1.0)
+    # Where the maps say nothing, small regions with a long border go first, so that they grow compact.
+    least = PLAIN if zones[border[LOW]] != zones[border[HIGH]] else _FLAT * (smaller / border[LENGTH]) ** 0.5
+    return max(mean, least)
+
+
 @kernel
-def merge_greedily(graph: Graph, rule: Any) -> tuple[np.ndarray, np.ndarray]:
+def merge_greedily(graph: Graph, rule: Any, zones: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Join the pair of regions with the weakest boundary, measure again, and repeat until one is left.
 
+    A border between the (K,) bool `zones` is at least PLAIN.
     Returns the (K - 1, 2) region that goes and the one that takes it in, and the (K - 1,) rising heights.
     """
-    place_share, large, power, speck, colour, _ = rule
     count, edges, pixels = len(graph.regions), graph.edges.copy(), graph.regions[:, AREA].sum()
     sums = graph.regions / pixels
     share = sums[:, AREA]
 
-    def strength(edge: int) -> float:
-        one, other = edges[edge, LOW], edges[edge, HIGH]
-        smaller = min(share[one], share[other])
-        total = place_share * edges[edge, FIRST_MAP] + (1 - place_share) * edges[edge, SECOND_MAP]
-        mean = total / (255 * edges[edge, LENGTH])
-        if colour:
-            squares = 0.0
-            for plane, weight in ((1, 1), (2, 4), (3, 4)):
-                squares += weight * (sums[one, plane] / share[one] - sums[other, plane] / share[other]) ** 2
-            gain = ((squares**0.5 + 5) / USUAL_CONTRAST) ** colour
-            mean = mean * gain / (1 - mean + mean * gain)
-        return mean * min(smaller / large, 1.0) ** power * min(smaller / speck, 1.0)
+    means = sums[:, COLOUR:] / sums[:, AREA : AREA + 1]
 
     # Each region's edges form a linked list of edge ends, and `between` finds the edge of a pair.
     first, following = np.full(count, -1), np.empty(2 * len(edges), np.int64)
@@ -76,16 +94,23 @@ def merge_greedily(graph: Graph, rule: Any) -> tuple[np.ndarray, np.ndarray]:
         degree[region] += 1
     for edge in range(len(edges)):
         between[edges[edge, LOW] * count + edges[edge, HIGH]] = edge
-    queue = [(strength(edge), edge) for edge in range(len(edges))]
+    # The queue holds lower bounds. Growth only raises a strength, but a change of colour may lower it. So an
+    # edge first waits as if its sides were alike, and once measured is watched for a fall below `assumed`.
+    assumed, bound = np.zeros(len(edges)), np.empty(len(edges))
+    for edge in range(len(edges)):
+        bound[edge] = _strength(edges[edge], 0.0, share, zones, rule)
+    queue = [(bound[edge], edge) for edge in range(len(edges))]
     heapq.heapify(queue)
 
     pairs, heights, done, height = np.empty((count - 1, 2), np.int32), np.empty(count - 1, np.float32), 0, 0.0
     while done < count - 1:
         promised, edge = heapq.heappop(queue)
-        if not alive[edge]:
+        if not alive[edge] or promised != bound[edge]:
             continue
-        if strength(edge) > promised:  # Its regions have grown since it was queued.
-            heapq.heappush(queue, (strength(edge), edge))
+        assumed[edge] = _contrast(edges[edge], means)
+        bound[edge] = _strength(edges[edge], assumed[edge], share, zones, rule)
+        if bound[edge] > promised:
+            heapq.heappush(queue, (bound[edge], edge))
             continue
         gone, kept = edges[edge, LOW], edges[edge, HIGH]
         if degree[gone] > degree[kept]:
@@ -95,6 +120,8 @@ def merge_greedily(graph: Graph, rule: Any) -> tuple[np.ndarray, np.ndarray]:
         degree[kept], done = degree[kept] + degree[gone], done + 1
         for column in range(sums.shape[1]):
             sums[kept, column] += sums[gone, column]
+        for plane in range(3):
+            means[kept, plane] = sums[kept, COLOUR + plane] / share[kept]
         end = first[gone]
         while end >= 0:
             moved, later = end // 2, following[end]
@@ -107,9 +134,20 @@ def merge_greedily(graph: Graph, rule: Any) -> tuple[np.ndarray, np.ndarray]:
                 else:
                     for column in range(LENGTH, edges.shape[1]):
                         edges[twin, column] += edges[moved, column]
-                    alive[moved] = False
-                    heapq.heappush(queue, (strength(twin), twin))
+                    alive[moved], assumed[twin] = False, 0.0
+                    bound[twin] = _strength(edges[twin], 0.0, share, zones, rule)
+                    heapq.heappush(queue, (bound[twin], twin))
             end = later
+        end, earlier = first[kept] if rule.colour else -1, -1
+        while end >= 0:
+            edge, later = end // 2, following[end]
+            if not alive[edge] and earlier >= 0:
+                following[earlier], end = later, earlier
+            elif alive[edge] and assumed[edge] > 0 and _contrast(edges[edge], means) < assumed[edge]:
+                assumed[edge] = 0.8 * _contrast(edges[edge], means)
+                bound[edge] = _strength(edges[edge], assumed[edge], share, zones, rule)
+                heapq.heappush(queue, (bound[edge], edge))
+            end, earlier = later, end
     return pairs, heights
 
 

@@ -12,6 +12,7 @@ from torch.nn import functional
 
 from .._core.storage import Stored
 from .._core.working import WorkingImage, as_tensor
+from ..devices import agree
 from ..images import on_gpu
 from ..models import Model, trial_photo
 from .hierarchy import Hierarchy, MergeRule, build_hierarchy
@@ -44,7 +45,7 @@ class DenseModel(Stored, Model):
 
     def boundaries(self, image: WorkingImage) -> Any:
         logits = self.predict(image.planes)
-        lines = thin_lines(logits, tree=self._tree(logits, image), radius=self.radius)
+        lines = thin_lines(logits, tree=self._tree(logits, image, False), radius=self.radius)
         return image.full_lines(image.planes.new_tensor(lines))
 
     def regions(self, image: WorkingImage, scale: float) -> Any:
@@ -55,19 +56,18 @@ class DenseModel(Stored, Model):
         tree = self._tree(self.predict(image.planes, tuple(side // factor for side in image.shape)), image)
         return replace(tree, basins=image.full_labels(tree.basins, factor))
 
-    def _tree(self, logits: np.ndarray, image: WorkingImage) -> Hierarchy:
+    def _tree(self, logits: np.ndarray, image: WorkingImage, objects: bool = True) -> Hierarchy:
         colours = image.photo
         if on_gpu(colours):
             colours = (255 * image.planes + 0.5).byte().permute(1, 2, 0).contiguous().cpu().numpy()
-        return build_hierarchy(logits, self.rule, colours)
+        return build_hierarchy(logits, self.rule, colours, objects)
 
     def application_scale(self, application: str) -> float:
         return {"boxes": 0.8, "saliency": 0.5}[application]
 
     @classmethod
     def agrees_on_gpu(cls) -> bool:
-        ours, theirs = (cls.load().predict(as_tensor(trial_photo(), on)) for on in ("cuda", "cpu"))
-        return bool(np.abs(ours - theirs).mean() < 0.1)
+        return agree(lambda on: cls.load().predict(as_tensor(trial_photo(), on)), 0.1)
 
     @classmethod
     def fresh(cls, front: list[int], widths: list[int], depths: list[int], **options: int) -> Self:

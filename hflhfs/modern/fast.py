@@ -32,7 +32,7 @@ class Fast(DenseModel):
     """The quickest accurate model, which has learned from `Best` and needs no download."""
 
     kind = "fast"
-    rule = MergeRule(colour=0.3, blur=0.7)
+    rule = MergeRule(large=0.05, colour=0.4, blur=0.7)
     radius = 4
     stride: int = 2
     """Of the finest level. Files of format version 1 hold none."""

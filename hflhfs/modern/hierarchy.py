@@ -12,10 +12,12 @@ from .._core.checks import check_count, check_scale
 from .._core.lab import MARGIN, lab_planes
 from .._core.threads import in_bands
 from .agglomeration import draw_contours, merge_greedily, owners_after, watershed
+from .objects import plain_zones
 
 UNIT_ODDS = 0.5
 """The odds of a boundary that just survives at scale 1."""
 _FLOOR = -5.0  # Below this logit the ground counts as level, or its ripples would make thousands of basins.
+_CELL = 32  # Level ground is cut into squares of this side.
 
 
 class MergeRule(NamedTuple):
@@ -78,16 +80,22 @@ class Hierarchy:
 
 
 def build_hierarchy(
-    logits: np.ndarray, rule: MergeRule | None = None, image: np.ndarray | None = None
+    logits: np.ndarray, rule: MergeRule | None = None, image: np.ndarray | None = None, objects: bool = True
 ) -> Hierarchy:
     """From a dense model's (2, H, W) `logits`: basins of the first map, merged by the strength of both.
 
-    A `rule` that weighs colour needs the uint8 RGB `image`, at any size.
+    A `rule` that weighs colour needs the uint8 RGB `image`, at any size. Given that, small plain
+    `objects` are kept apart from their ground, whatever the maps say.
     """
     _, height, width = logits.shape
     rule = rule or MergeRule()
     ground = cv2.GaussianBlur(logits[0], (0, 0), rule.blur) if rule.blur else logits[0]
-    basins = watershed(np.maximum(ground, np.float32(_FLOOR)))
+    if image is not None:
+        image = cv2.resize(image, (width, height))
+    zones = plain_zones(image) if objects and image is not None else None
+    # A shallow bowl in each cell, or level ground would drain one way, in strips.
+    down, across = (abs(np.arange(side, dtype=np.float32) % _CELL - _CELL // 2) for side in ground.shape)
+    basins = watershed(np.maximum(ground, (_FLOOR + 1e-4 * down)[:, None] + 1e-4 * across), zones)
     strengths = np.zeros((2, height + 2 * MARGIN, width + 2 * MARGIN), np.uint8)
     for plane, target in zip(logits, strengths):
         target[:height, :width] = cv2.convertScaleAbs(255 / (cv2.exp(-plane) + 1))
@@ -96,6 +104,8 @@ def build_hierarchy(
     elif image is None:
         raise ValueError("This rule weighs colour, so pass the image too.")
     else:
-        colours = lab_planes(cv2.resize(image, (width, height)))
+        colours = lab_planes(image)
     links = graph.build(basins, colours, strengths.reshape(2, -1))
-    return Hierarchy(basins, *merge_greedily(links, tuple(map(float, rule))))
+    in_objects = np.zeros(len(links.regions), bool)
+    in_objects[[] if zones is None else basins[zones]] = True
+    return Hierarchy(basins, *merge_greedily(links, MergeRule(*map(float, rule)), in_objects))

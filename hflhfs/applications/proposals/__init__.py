@@ -79,6 +79,7 @@ def proposals(
 def _bing_mtse(image: np.ndarray, count: int, model: Model, scale: float, device: str, bing: Bing) -> Boxes:
     jobs: list[Any] = [lambda: regions(image, model, scale, device), lambda: bing.windows(image)]
     labels, (boxes, scores) = parallel_map(lambda job: job(), jobs)
+    model.place(device)  # The regions may have run on another thread, which `last_device` does not see.
     found = len(boxes) * (min(labels.shape) >= _LEAST_SIDE and labels.any())
     return refine_boxes(boxes[:found], scores[:found], labels, count)
 

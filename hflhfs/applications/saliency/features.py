@@ -93,12 +93,12 @@ def _describe(
                 values[9 + index] = responses[y >> 1, x >> 1, index]
                 strongest = index if values[9 + index] > values[9 + (strongest & POSITIVE)] else strongest
             values[_MEANS] = pattern
-            red, green, blue, light = colours[y, x, 0], colours[y, x, 1], colours[y, x, 2], colours[y, x, 3]
-            a, b = min(max(colours[y, x, 4] - 80, 0) // 12, 7), min(max(colours[y, x, 5] - 80, 0) // 12, 7)
+            red, green, blue, light = int(values[0]), int(values[1]), int(values[2]), int(values[3])
+            a, b = min(max(int(values[4]) - 80, 0) // 12, 7), min(max(int(values[5]) - 80, 0) // 12, 7)
             bins = (
                 red // 43 * 36 + green // 43 * 6 + blue // 43,
                 light // 64 * 64 + a * 8 + b,
-                colours[y, x, 6] // 23 * 16 + colours[y, x, 7] // 64 * 4 + colours[y, x, 8] // 64,
+                int(values[6]) // 23 * 16 + int(values[7]) // 64 * 4 + int(values[8]) // 64,
                 strongest,
                 pattern,
             )

@@ -88,5 +88,5 @@ def _beliefs(image: WorkingImage, given: np.ndarray | None, device: str, **class
     """The probabilities at the working size."""
     if given is None:
         return class_probabilities(image.small, device=device, **classifier)
-    devices.resolve(device, "torch")
+    devices.stay_on_cpu(device)
     return np.array([image.shrunk_map(plane) for plane in as_probabilities(given, image.shape)])

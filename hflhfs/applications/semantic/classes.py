@@ -18,10 +18,12 @@ from ..._core.storage import Stored
 from ..._core.working import as_tensor
 from ...datasets import CLASSES
 from ...images import FilePath, ImageLike, as_rgb
+from ...models import trial_photo
 from ...modern.backbones import dino_layers
 
 TOKENS = 1000
 LAYERS = (8, 9, 10, 11)
+TRAINED_SIDE = 520
 TORCHVISION = {"fcn": "fcn_resnet50", "deeplabv3": "deeplabv3_resnet50"}
 
 
@@ -62,7 +64,9 @@ def class_probabilities(
     classifier: "dinov2", our head on DINOv2-small (88 MB, downloaded once); torchvision's "fcn" or
     "deeplabv3"; or a torch module like those. weights: your own `ClassHead`, or its file.
     """
-    image, device = as_rgb(image), devices.resolve(device, "torch")
+    # A trial of DINOv2 needs its download, which another classifier should not cause.
+    trial = _agrees_on_gpu if classifier == "dinov2" else _convolves_on_gpu
+    image, device = as_rgb(image), devices.resolve(device, "torch", trial)
     if classifier == "dinov2":
         return ClassHead.load(weights).probabilities(patch_features(image, device), image.shape)
     if weights is not None:
@@ -71,11 +75,27 @@ def class_probabilities(
     if network.training:
         raise ValueError("The classifier is in training mode. Call its eval() first.")
     planes = as_tensor(image, str(next(network.parameters()).device))[None]
+    # torchvision's networks know objects at the size that they were trained at. A strip must stay bounded.
+    zoom = min(TRAINED_SIDE / min(image.shape[:2]), 4 * TRAINED_SIDE / max(image.shape[:2]))
+    size = [max(round(length * zoom), 1) for length in image.shape[:2]]
+    planes = functional.interpolate(planes, size, mode="bilinear", antialias=True)
     with torch.no_grad():
         logits = network(standardise(planes))["out"][0]
     if len(logits) != len(CLASSES):
         raise ValueError(f"The classifier gives {len(logits)} classes, not VOC's {len(CLASSES)}.")
     return _spread(logits, image.shape)
+
+
+def _agrees_on_gpu() -> bool:
+    return devices.agree(
+        lambda on: ClassHead.load().probabilities(patch_features(trial_photo(), on), (8, 8)), 0.005
+    )
+
+
+def _convolves_on_gpu() -> bool:
+    return devices.agree(
+        lambda on: torch.conv2d(x := as_tensor(trial_photo(), on)[None], x[..., :3, :3]).cpu(), 0.05
+    )
 
 
 @lru_cache(1)

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
 from torch.nn import functional
 
 from ... import devices
+from ..._core.lines import separable_filter
 from ..._core.sparse import Product
 from ...images import ImageLike, as_rgb
+from ...models import trial_photo
 from .classes import as_probabilities
 from .lattice import gaussian_filter
 
@@ -51,7 +54,13 @@ def dense_crf(
     """
     image, settings = as_rgb(image), settings or CrfSettings()
     probabilities = as_probabilities(probabilities, image.shape, classes=None)
-    device = devices.resolve(device, "torch")
+    device = devices.resolve(device, "torch", _agrees_on_gpu)
+    return _mean_field(image, probabilities, eigenvectors, settings, device)
+
+
+def _mean_field(
+    image: np.ndarray, probabilities: np.ndarray, eigenvectors: Any, settings: CrfSettings, device: str
+) -> np.ndarray:
     terms = []
     for weight, blur in _kernels(image, eigenvectors, settings, device):
         # Each pixel's message is divided by the root of its own and the sender's total link.
@@ -82,7 +91,7 @@ def _kernels(
     height, width, _ = image.shape
     position = np.indices((height, width), np.float32)[::-1].reshape(2, -1).T / settings.position_sigma
     if settings.gaussian_weight:
-        yield settings.gaussian_weight, _plain_blur(height, width, settings.gaussian_sigma, device)
+        yield settings.gaussian_weight, _plain_blur(height, width, settings.gaussian_sigma)
     if settings.bilateral_weight:
         colour = image.reshape(-1, 3) / np.float32(settings.colour_sigma)
         yield settings.bilateral_weight, gaussian_filter(np.hstack([position, colour]), device)
@@ -94,15 +103,18 @@ def _kernels(
         yield settings.spectral_weight, gaussian_filter(np.hstack([position, soft]), device)
 
 
-def _plain_blur(height: int, width: int, sigma: float, device: str) -> Product:
+def _plain_blur(height: int, width: int, sigma: float) -> Product:
     reach = min(int(2.5 * sigma + 0.5), max(height, width))
-    taps = torch.arange(-reach, reach + 1, device=device).div(sigma).square().div(-2).exp()
+    taps = np.exp(-((np.arange(-reach, reach + 1) / sigma) ** 2) / 2).tolist()
 
     def blur(values: torch.Tensor) -> torch.Tensor:
-        planes = values.view(1, height, width, -1).permute(0, 3, 1, 2)
-        for shape in ((1, -1), (-1, 1)):
-            filters = taps.view(shape).expand(values.shape[1], 1, -1, -1)
-            planes = functional.conv2d(planes, filters, padding="same", groups=values.shape[1])
-        return planes.permute(0, 2, 3, 1).reshape(values.shape)
+        padded = functional.pad(values.view(height, width, -1), (0, 0, *[reach] * 4))
+        return separable_filter(padded, taps, (1, 0)).view(values.shape)
 
     return blur
+
+
+def _agrees_on_gpu() -> bool:
+    image = trial_photo()
+    beliefs = torch.tensor(image / 99).float().softmax(2).permute(2, 0, 1).numpy()
+    return devices.agree(lambda on: _mean_field(image, beliefs, image / 255, CrfSettings(), on), 0.01)

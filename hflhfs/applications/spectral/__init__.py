@@ -10,6 +10,7 @@ from ..._core.checks import check_count, check_range
 from ..._core.sparse import equal_rows
 from ..._core.working import WorkingSize
 from ...images import FilePath, as_boundary_map
+from ...models import trial_photo
 from .eigensolver import smallest_eigenpairs
 
 RADIUS = 5
@@ -44,7 +45,7 @@ def eigenvectors(
     check_range("k", k, 1, 64, "The paper uses 16.")
     check_range("working_pixels", working_pixels, 1024, 1_000_000)
     lines = as_boundary_map(boundary_map)
-    frame, device = WorkingSize(lines.shape, working_pixels), devices.resolve(device, "torch")
+    frame, device = WorkingSize(lines.shape, working_pixels), devices.resolve(device, "torch", _agrees_on_gpu)
     small = frame.shrunk_lines(lines)
     vectors = np.zeros((small.size, k), np.float32)
     if small.size > 1:
@@ -76,3 +77,9 @@ def affinity(boundary_map: np.ndarray, sigma: float = SIGMA) -> sparse.csr_array
     matrix = equal_rows(weights.reshape(len(steps), -1).T, columns.clip(0, lines.size - 1), lines.size)
     matrix.eliminate_zeros()  # the links that leave the frame
     return matrix
+
+
+def _agrees_on_gpu() -> bool:
+    lines = trial_photo()[..., 0] / np.float32(255)
+    links = affinity(lines, sigma=1)
+    return devices.agree(lambda on: np.log(smallest_eigenpairs(links, lines.shape[1], 4, on)[0]), 0.02)

@@ -9,12 +9,12 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from ..._core.lines import suppress, triangle_filter
+from ..._core.lines import RING, suppress, triangle_filter
 from ..._core.storage import Stored
 from ..._core.thinning import REMOVABLE
 from ..._core.working import WorkingImage, as_tensor
 from ...datasets import Sample
-from ...devices import why_no_gpu
+from ...devices import agree, why_no_gpu
 from ...models import Model, trial_photo
 from .channels import PLANES, feature_channels
 from .training import grow_trees
@@ -49,8 +49,7 @@ class Forest(Stored, Model):
 
     @classmethod
     def agrees_on_gpu(cls) -> bool:
-        ours, theirs = (soft_edges(as_tensor(trial_photo(), on), cls.load()).cpu() for on in ("cuda", "cpu"))
-        return float((ours - theirs).abs().mean()) < 0.01
+        return agree(lambda on: soft_edges(as_tensor(trial_photo(), on), cls.load()).cpu(), 0.01)
 
 
 def train_forest(
@@ -99,13 +98,14 @@ def soft_edges(image: torch.Tensor, forest: Forest) -> torch.Tensor:
 def structured_edges(image: torch.Tensor, forest: Forest) -> torch.Tensor:
     """The thinned Structured Edges map of a (3, H, W) image: (H, W) in [0, 1)."""
     # Smoothing halves a line's height; this monotone curve spreads the values over the whole range again.
-    return torch.tanh(3 * suppress(soft_edges(image, forest)))
+    return torch.tanh(3 * suppress(soft_edges(image, forest), fade=min(min(image.shape[1:]) // 8, 5)))
 
 
 def candidates(edges: torch.Tensor, threshold: float = CANDIDATE_THRESHOLD) -> torch.Tensor:
     """The (H, W) bool map of the points that HFL will judge. A lower `threshold` gives more."""
     mask, removable = edges >= threshold, torch.tensor(REMOVABLE, device=edges.device)
-    bits = edges.new_tensor([[[[8, 4, 2], [16, 0, 1], [32, 64, 128]]]], dtype=torch.float32)
     for phase in (0, 1, 0, 1):  # Two rounds of the benchmark's thinning are all that a suppressed map needs.
-        mask &= ~removable[phase][functional.conv2d(mask[None].float(), bits, padding=1)[0].round().long()]
+        padded = functional.pad(mask.byte(), (1, 1, 1, 1)).unfold(0, len(mask), 1).unfold(1, mask.shape[1], 1)
+        code: Any = sum(padded[1 + down, 1 + across] << bit for bit, (down, across) in enumerate(RING))
+        mask &= ~removable[phase][code.int()]
     return mask
