@@ -47,7 +47,7 @@ def as_rgb(image: ImageLike) -> np.ndarray:
         channels_first = image.ndim == 3 and image.shape[0] in (1, 3, 4)
         fix = "It has channels first: use image.transpose(1, 2, 0)." if channels_first else "Pass one image."
         raise ValueError(f"An image has shape (H, W) or (H, W, 1 to 4), not {image.shape}. {fix}")
-    check_size(*image.shape[:2], MAX_PIXELS)
+    check_size(image.shape[0], image.shape[1], MAX_PIXELS)
     if image.dtype == np.uint8 and image.shape[2] == 3:
         return np.ascontiguousarray(image)
     if image.dtype.kind == "u" and image.itemsize <= 2:
