@@ -6,6 +6,7 @@ import numpy as np
 from .._core.jit import kernel
 
 SMOOTH = 14  # The most that a ground varies, in 8-bit levels, within three pixels.
+SHADING = 30  # The most that it varies over the whole picture, as a standard deviation.
 CONTRAST = 40  # The least that an object differs from its ground.
 LEAST_PIXELS = 9
 # As shares of the picture: the least piece of ground, all of them together, and the largest object.
@@ -44,7 +45,9 @@ def _objects(image: np.ndarray) -> np.ndarray | None:
     if not ALL_GROUND * area <= sizes[is_ground].sum() < area:
         return None
     rough = (~is_ground).astype(np.uint8).take(pieces)
-    # Nearly every photo ends here, as what is not ground hangs together in it.
+    if cv2.meanStdDev(image, mask=1 - rough)[1].max() > SHADING:  # A soft photo is smooth, but not plain.
+        return None
+    # Nearly every other photo ends here, as what is not ground hangs together in it.
     sizes = _pieces(rough, 8)[1]
     if sizes[sizes < LARGEST * area + 100].sum() < 0.3 * sizes.sum():
         return None
