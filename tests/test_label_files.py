@@ -7,7 +7,9 @@ from PIL import Image
 from test_folders import folder
 
 from hflhfs import datasets, evaluation
+from hflhfs._core.files import data_folder
 from hflhfs.cli import main
+from hflhfs.evaluation.drawings import read_drawing
 
 LABELS = datasets.toy("val", 1)[0].segmentations[0].astype(np.uint8).repeat(2, 0).repeat(2, 1)
 LINES = evaluation.thin(evaluation.label_boundaries(LABELS))
@@ -103,3 +105,18 @@ def test_the_command_says_what_it_decided_and_what_it_skipped(tmp_path, capsys):
 def test_a_photo_is_no_label(suffix, tmp_path, evaluate):
     truth = folder(tmp_path / "truth", {f"a{suffix}": cv2.resize(datasets.photo(), LINES.shape[::-1])})
     assert "neither" in evaluate("boundaries", folder(tmp_path / "found", {"a.png": LINES}), truth)
+
+
+def test_every_mask_of_voc_is_read_as_regions_with_a_void_band():
+    masks = sorted(data_folder().glob("VOCdevkit/VOC2007/SegmentationClass/*.png"))[:120]
+    if not masks:
+        pytest.skip("VOC2007 is absent from HFLHFS_DATA")
+    assert {read_drawing(path).kind for path in masks} == {"label maps with a void band"}
+
+
+def test_a_thin_first_region_is_no_void_but_a_watersheds_lines_are(tmp_path):
+    strip, parted = LABELS.astype(np.uint16), np.where(widened(LINES, 2), 0, LABELS).astype(np.uint16)
+    strip[:2] = 0
+    folder(tmp_path, {"strip.png": strip, "parted.png": parted})
+    np.testing.assert_array_equal(read_drawing(tmp_path / "strip.png").values, strip)
+    assert np.mean(read_drawing(tmp_path / "parted.png").values == LABELS) > 0.99

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from .._core.decoding import Decoded, decode
@@ -28,21 +29,18 @@ def read_drawing(path: Path, soft: bool = False) -> Drawing:
     tones, numbers, areas = _numbered(codes)
     # A tone is solid if it fills areas, as a label does. A blurred rim's and a soft map's tones do not.
     solid = np.bincount(numbers[~label_boundaries(numbers)], minlength=len(tones)) >= areas / 4
-    counting = (
-        picture.values.itemsize > 1
-        and picture.values.dtype.kind != "f"
-        and tones[-1] < 2 * len(tones)
-        and tones[-1] < 50_000
-    )
+    is_deep = picture.values.itemsize > 1
+    counting = is_deep and picture.values.dtype.kind != "f" and tones[-1] < min(2 * len(tones), 50_000)
     if not picture.lossy and (len(tones) <= 8 or solid.mean() >= 0.5 or counting):
         ground = numbers == areas.argmax()
         if len(tones) == 1:
             return Drawing("blank", np.zeros(codes.shape, float if soft else np.uint8), True)
-        if _is_lines(np.where(ground, 0, numbers + 1)):
+        has_void = _has_void(tones) and not (soft and _is_grey(picture))
+        if not has_void and _is_lines(np.where(ground, 0, numbers + 1)):
             # Lines of one colour, or stored as 0 and 1, are simply there. Grey ones have a strength.
             graded = soft and (tones[-1] > 1 or tones[0] == _CLEAR) and _is_grey(picture)
             return Drawing("lines", _ink(picture) if graded else ~ground * 1.0 if soft else ~ground, True)
-        return _regions(codes, tones, areas)
+        return _regions(codes, tones)
     ink = _ink(picture)
     if soft:
         return Drawing("strengths of boundaries", ink, True)
@@ -53,8 +51,8 @@ def read_drawing(path: Path, soft: bool = False) -> Drawing:
         return Drawing("masks", drawn.astype(np.int32), False)
     if not picture.lossy and areas[~solid].sum() < 0.25 * codes.size:
         return Drawing("label maps with blurred rims", filled(codes, ~solid[numbers]), False)
-    if picture.indices is not None or picture.values.itemsize > 1:
-        return _regions(codes, tones, areas)
+    if picture.indices is not None or is_deep:
+        return _regions(codes, tones)
     raise ValueError(
         f"{path.name} is neither a line drawing nor a label map: its tones blend, as a photo's do. "
         "Save labels as PNG, with one flat colour for each region, or as lines on a plain ground."
@@ -68,27 +66,38 @@ def filled(labels: np.ndarray, gaps: np.ndarray) -> np.ndarray:
     return labels[tuple(distance_transform_edt(gaps, return_distances=False, return_indices=True))]
 
 
-def _regions(codes: np.ndarray, tones: np.ndarray, areas: np.ndarray) -> Drawing:
-    for void in (VOID, _VOC_VOID, 0):
-        if len(tones) > 2 and void in tones:
-            beyond_classes = void and tones[-1] == void and (void == _VOC_VOID or tones[-2] <= 100)
-            thin = areas[tones == void].sum() < 0.35 * codes.size and _is_lines(codes == void, strict=True)
-            if beyond_classes or (thin and (void or len(tones) > 3)):
-                return Drawing("label maps with a void band", filled(codes, codes == void), False)
+def _regions(codes: np.ndarray, tones: np.ndarray) -> Drawing:
+    for void in (each for each in (_VOC_VOID, VOID, 0) if each in tones):
+        if (void and _has_void(tones)) or _parts_the_rest(codes == void, codes, len(tones)):
+            return Drawing("label maps with a void band", filled(codes, codes == void), False)
     return Drawing("label maps", codes, False)
 
 
-def _is_lines(marks: np.ndarray, strict: bool = False) -> bool:
+def _has_void(tones: np.ndarray) -> bool:
+    """Whether a tone is VOC's void: its colour, or its number far beyond those of the classes."""
+    return len(tones) > 2 and (_VOC_VOID in tones or (tones[-1] == VOID and tones[-2] <= 100))
+
+
+def _parts_the_rest(band: np.ndarray, codes: np.ndarray, count: int) -> bool:
+    """Whether other labels meet only across the `band`, and never directly, as in a watershed's result."""
+    direct = np.count_nonzero((codes[1:] != codes[:-1]) & ~band[1:] & ~band[:-1])
+    return count > 2 and direct < 0.1 * np.count_nonzero(band[1:] != band[:-1]) and _is_lines(band)
+
+
+def _is_lines(marks: np.ndarray) -> bool:
     """Whether the pieces that are not zero are long and narrow, as opposed to areas of any size."""
     area = np.count_nonzero(marks)
     sides = np.count_nonzero(marks[1:] != marks[:-1]) + np.count_nonzero(marks[:, 1:] != marks[:, :-1])
     width, pen = 2 * int(area) / (int(sides) or 1), max(6, 0.012 * np.hypot(*marks.shape))
-    if area > 0.5 * marks.size or width > (pen if strict else 2 * pen):
+    if area > 0.5 * marks.size or width > 1.5 * pen:
         return False
-    if width <= 1.2 and not strict:
+    if width <= 1.2:
         return True
     from skimage.measure import label
 
+    blot = np.ones((int(2 * pen),) * 2, np.uint8)  # A figure with thin limbs still has a body that holds one.
+    if cv2.morphologyEx((marks != 0).view(np.uint8), cv2.MORPH_OPEN, blot).sum() > area / 5:
+        return False
     length = sides / 2 / label(marks, return_num=True)[1]
     return length >= width * (8 if width <= pen else 40)
 
