@@ -60,7 +60,7 @@ def test_with_colour_the_weakest_border_still_goes_first(seed):
     basins = modern.watershed(random.random((24, 24), np.float32))
     maps = random.integers(1, 256, (2, (24 + 2 * MARGIN) ** 2), np.uint8)
     left = graph.build(basins, lab_planes(random.integers(0, 256, (24, 24, 3), np.uint8)), maps)
-    zones = np.zeros(len(left.regions), bool)
+    zones = np.zeros(len(left.regions), np.int32)
     for gone, kept in merge_greedily(left, rule, zones)[0]:
         shares, means = left.regions[:, 0] / basins.size, left.regions[:, 1:] / left.regions[:, :1].clip(1)
         weakest = min(

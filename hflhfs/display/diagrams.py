@@ -28,7 +28,8 @@ def diagram(arrows: Sequence[tuple[str, str, str]], marked: Collection[str] = ()
         stacks[column[name]].append(name)
     place = {name: (x, -names.index(name)) for x, names in stacks.items() for name in names}
     depth, skips = max(map(len, stacks.values())), any(column[b] - column[a] > 1 for a, b, _ in arrows)
-    figure = Figure((min(2.1 * len(stacks), 12.5), 1.05 * (depth + 0.7 * skips)), dpi=100, layout="none")
+    figure = Figure((min(2.1 * len(stacks), 12.5), 1.05 * (depth + 0.7 * skips)), dpi=100)
+    figure.set_layout_engine("none")
     axes = figure.add_axes(
         (0, 0, 1, 1), xlim=(-0.4, len(stacks) - 0.6), ylim=(0.5 - depth, 0.5 + 0.7 * skips)
     )

@@ -32,7 +32,9 @@ class Explorer(ipywidgets.VBox):
         self.reset = ipywidgets.Button(description="Reset", layout={"width": "auto"})
         self.reset.on_click(lambda _: self.set(**self.starts))
         self._slow = False
-        row = ipywidgets.HBox([*self.controls.values(), self.reset], layout={"flex_flow": "row wrap"})
+        row = ipywidgets.HBox(
+            [*self.controls.values(), *[self.reset] * bool(self.starts)], layout={"flex_flow": "row wrap"}
+        )
         super().__init__([row, self._panels, self.caption])
         self.redraw()  # Called directly, so that an error stops the notebook.
         for control in self.controls.values():
@@ -53,7 +55,7 @@ class Explorer(ipywidgets.VBox):
             return
         began = time.perf_counter()
         if self._slow:
-            self.caption.value = "Working..."
+            self.caption.value += " <em>Working...</em>"
         try:
             drawn = self.draw(**{name: control.value for name, control in self.controls.items()})
             panels, caption = drawn if isinstance(drawn, tuple) else (drawn, "")
@@ -61,7 +63,7 @@ class Explorer(ipywidgets.VBox):
         except Exception as error:  # JupyterLab would hide it in the log console.
             self.caption.value = html.escape(f"{type(error).__name__}: {error}")
             raise
-        self._slow = self._slow or time.perf_counter() - began > 0.08
+        self._slow = self._slow or time.perf_counter() - began > 0.025  # A browser adds about 50 ms.
         self.caption.value = html.escape(caption)
 
     def _show(self, panels: Mapping[str, np.ndarray]) -> None:

@@ -81,7 +81,7 @@ def _has_void(tones: np.ndarray) -> bool:
 def _parts_the_rest(band: np.ndarray, codes: np.ndarray, count: int) -> bool:
     """Whether other labels meet only across the `band`, and never directly, as in a watershed's result."""
     direct = np.count_nonzero((codes[1:] != codes[:-1]) & ~band[1:] & ~band[:-1])
-    return count > 2 and direct < 0.1 * np.count_nonzero(band[1:] != band[:-1]) and _is_lines(band)
+    return count > 2 and bool(direct < 0.1 * np.count_nonzero(band[1:] != band[:-1])) and _is_lines(band)
 
 
 def _is_lines(marks: np.ndarray) -> bool:

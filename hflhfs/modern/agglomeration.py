@@ -59,6 +59,7 @@ def _contrast(border: np.ndarray, means: np.ndarray) -> float:
 
 @shared
 def _strength(border: np.ndarray, contrast: float, shares: np.ndarray, zones: np.ndarray, rule: Any) -> float:
+    one, other = zones[border[LOW]], zones[border[HIGH]]
     smaller = min(shares[border[LOW]], shares[border[HIGH]])
     total = rule.place_share * border[FIRST_MAP] + (1 - rule.place_share) * border[SECOND_MAP]
     mean = total / (255 * border[LENGTH])
@@ -67,21 +68,23 @@ def _strength(border: np.ndarray, contrast: float, shares: np.ndarray, zones: np
         mean = mean * gain / (1 - mean + mean * gain)
     mean *= min(smaller / rule.large, 1.0) ** rule.power * min(smaller / rule.speck, 1.0)
     # Where the maps say nothing, small regions with a long border go first, so that they grow compact.
-    least = PLAIN if zones[border[LOW]] != zones[border[HIGH]] else _FLAT * (smaller / border[LENGTH]) ** 0.5
-    return max(mean, least)
+    least = PLAIN if one % 2 != other % 2 else _FLAT * (smaller / border[LENGTH]) ** 0.5
+    return least if one == other > 1 else max(mean, least)
 
 
 @kernel
 def merge_greedily(graph: Graph, rule: Any, zones: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Join the pair of regions with the weakest boundary, measure again, and repeat until one is left.
 
-    A border between the (K,) bool `zones` is at least PLAIN.
+    `zones` (K,) are odd within plain objects, whose borders are at least PLAIN. Regions of one zone above 1
+    lie on one stretch of level ground, and nothing parts them.
     Returns the (K - 1, 2) region that goes and the one that takes it in, and the (K - 1,) rising heights.
     """
     count, edges, pixels = len(graph.regions), graph.edges.copy(), graph.regions[:, AREA].sum()
     sums = graph.regions / pixels
     share = sums[:, AREA]
 
+    zones = zones.copy()
     means = sums[:, COLOUR:] / sums[:, AREA : AREA + 1]
 
     # Each region's edges form a linked list of edge ends, and `between` finds the edge of a pair.
@@ -118,6 +121,7 @@ def merge_greedily(graph: Graph, rule: Any, zones: np.ndarray) -> tuple[np.ndarr
         height, alive[edge] = max(height, promised), False
         pairs[done, 0], pairs[done, 1], heights[done] = gone, kept, height
         degree[kept], done = degree[kept] + degree[gone], done + 1
+        zones[kept] = max(zones[kept], zones[gone])
         for column in range(sums.shape[1]):
             sums[kept, column] += sums[gone, column]
         for plane in range(3):

@@ -106,6 +106,7 @@ def build_hierarchy(
     else:
         colours = lab_planes(image)
     links = graph.build(basins, colours, strengths.reshape(2, -1))
-    in_objects = np.zeros(len(links.regions), bool)
-    in_objects[[] if zones is None else basins[zones]] = True
-    return Hierarchy(basins, *merge_greedily(links, MergeRule(*map(float, rule)), in_objects))
+    stretches = cv2.connectedComponents((ground <= _FLOOR).view(np.uint8), connectivity=4)[1]
+    kinds = np.zeros(len(links.regions), np.int32)
+    np.maximum.at(kinds, basins.ravel(), (2 * stretches if zones is None else 2 * stretches + zones).ravel())
+    return Hierarchy(basins, *merge_greedily(links, MergeRule(*map(float, rule)), kinds))
