@@ -19,6 +19,7 @@ from .backbone import Backbone, interpolator, layer_widths, load_backbone
 from .structured_edges.forest import Forest, candidates, structured_edges
 
 _EVENING, _RIVALS, _WEAR, _CRUMB_SHARE = 6, 3, 4, 0.8  # Three reaches in pixels, and a share. Chosen on val.
+_GAIN = 1.12  # It puts back what the fading takes, so that a threshold means what it does for `judge`.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -121,4 +122,4 @@ def tidy(scores: torch.Tensor) -> torch.Tensor:
         lasting = lasting.minimum((lasting[beside] * present).topk(2, 0).values[1])
     for _ in range(_WEAR + 2):
         lasting = values.minimum(lasting.maximum((lasting[beside] * present).amax(0)))
-    return scores.index_put(at, lasting.maximum(_CRUMB_SHARE * values))
+    return scores.index_put(at, (_GAIN * lasting.maximum(_CRUMB_SHARE * values)).clamp(max=1))

@@ -28,6 +28,7 @@ def thin_lines(
     corners = [cv2.blur(each, (2, 2), anchor=(0, 0), borderType=cv2.BORDER_REPLICATE) for each in logits]
     place, agreement = torch.from_numpy(np.array(corners)).sigmoid()
     contours = torch.from_numpy(cv2.dilate((tree or build_hierarchy(logits)).contours, _NEIGHBOURS))
+    contours.clamp_(min=2 * _FAINTEST)  # A faint line on level ground encloses nothing, but may be real.
     # Agreement is wide, so a ripple of the first map beside a line would borrow that line's strength.
     crest = torch.from_numpy(cv2.dilate(place.numpy(), _NEIGHBOURS))
     ridges = suppress(place, 1.0, 1, radius) > torch.maximum(0.1 * agreement, 0.5 * crest)
