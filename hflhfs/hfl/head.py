@@ -122,4 +122,6 @@ def tidy(scores: torch.Tensor) -> torch.Tensor:
         lasting = lasting.minimum((lasting[beside] * present).topk(2, 0).values[1])
     for _ in range(_WEAR + 2):
         lasting = values.minimum(lasting.maximum((lasting[beside] * present).amax(0)))
-    return scores.index_put(at, (_GAIN * lasting.maximum(_CRUMB_SHARE * values)).clamp(max=1))
+    values = lasting.maximum(_CRUMB_SHARE * values)
+    # The gain eases off towards 1. Clipping there would lose the order of the strongest points.
+    return scores.index_put(at, (_GAIN * values).minimum(1 - 0.7 * (1 - values)))
