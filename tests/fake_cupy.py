@@ -35,6 +35,10 @@ def pipeline_module(monkeypatch):
     with monkeypatch.context() as importing:
         importing.setitem(sys.modules, "cupy", real_or_fake())
         import hflhfs.hfs.gpu as gpu
+    if gpu.cupy is CUPY:
+        del sys.modules[gpu.__name__]
+        # It leaves with the test, or later stages' keys would cover code that other processes cannot import.
+        monkeypatch.setitem(sys.modules, gpu.__name__, gpu)
     cuda = SimpleNamespace(as_cuda_array=lambda array, sync: np.asarray(array), external_stream=int)
     monkeypatch.setattr(gpu, "cupy", CUPY)
     monkeypatch.setattr(gpu, "cuda", cuda)
