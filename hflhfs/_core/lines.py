@@ -1,7 +1,9 @@
 """Lines one pixel wide, in torch: found on a soft map's ridges, and redrawn at a larger size."""
 
 import math
+from typing import Any
 
+import numpy as np
 import torch
 from torch.nn import functional
 
@@ -42,12 +44,14 @@ def edge_normals(edges: torch.Tensor, radius: int = 4) -> torch.Tensor:
     return torch.atan2(-2 * xy, yy - xx) / 2 % torch.pi
 
 
-def suppress(edges: torch.Tensor, multiplier: float = 1.01, fade: int = 5, radius: int = 4) -> torch.Tensor:
-    """Keep the pixels of an (H, W) map that top both neighbours across the edge.
+def suppress(edges: Any, multiplier: float = 1.01, fade: int = 5, radius: int = 4) -> Any:
+    """Keep the pixels of an (H, W) tensor or NumPy map that top both neighbours across the edge.
 
     A `multiplier` above 1 keeps more near ties. Values fade over the `fade` pixels next to the frame.
     A larger `radius` steadies the direction of a soft ridge, but opens gaps where crisp ones meet.
     """
+    if isinstance(edges, np.ndarray):
+        return suppress(torch.from_numpy(edges.astype(np.float32, "C")), multiplier, fade, radius).numpy()
     normal = edge_normals(edges, radius)
     height, width = edges.shape
     rows, columns = (torch.arange(length, device=edges.device) + 0.5 for length in edges.shape)
