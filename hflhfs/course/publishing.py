@@ -28,8 +28,8 @@ def publish(notebook: Path, root: Path, size: str = "full") -> list[Path]:
     if len(contents) > MAX_BYTES:
         raise ValueError(f"{notebook.name} takes {len(contents):,} bytes, over {MAX_BYTES:,}. Show less.")
     files = {root / "hflhfs" / "weights" / path.name: path.read_bytes() for path in folder.glob("weights/*")}
-    if (folder / "results.json").exists():
-        files[root / "results" / f"{notebook.stem}.json"] = (folder / "results.json").read_bytes()
+    for path in folder.glob("results.*"):
+        files[root / "results" / path.name.replace("results", notebook.stem)] = path.read_bytes()
     files[notebook] = contents
     for path, data in files.items():
         with atomic_write(path) as partial:

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import logging
+import lzma
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -14,6 +15,7 @@ from .._core.files import atomic_write, cache_folder
 from .._core.threads import describe_cpu
 from ..datasets import Sample, Scene
 from ..display import counted
+from .scoring import Scores
 from .stages import Stage
 
 SIZES = ("toy", "quick", "full")
@@ -32,6 +34,7 @@ class Run:
         self.folder = cache_folder() / "runs" / size / name
         self._captions: dict[str, dict[str, Any]] = {}
         self._figures: dict[str, Any] = {}
+        self._counts: dict[str, Any] = {}
         log_to_stdout()
 
     def __repr__(self) -> str:
@@ -73,8 +76,15 @@ class Run:
     ) -> None:
         """Store a figure with its hardware and its data: `samples`, else what that split last gave.
 
-        `value` is anything JSON holds, and may contain NumPy values and dataclasses.
+        `value` is anything JSON holds, and may contain NumPy values and dataclasses. Of a dict of
+        `Scores`, each image's counts are stored too, for `recorded_scores`.
         """
+        if isinstance(value, dict) and any(isinstance(each, Scores) for each in value.values()):
+            text = json.dumps({row: (s.task, s.counts) for row, s in value.items()}, default=_jsonable)
+            self._counts[name] = json.loads(text, parse_float=lambda digits: round(float(digits), 5))
+            with atomic_write(self.folder / "results.json.xz") as partial:
+                partial.write_bytes(lzma.compress(json.dumps(self._counts, separators=(",", ":")).encode()))
+            value = {row: scores.figures for row, scores in value.items()}
         source = self._captions.get(split, _NO_DATA) if samples is None else _source(samples)
         value = json.loads(json.dumps(value, default=_jsonable, allow_nan=False))
         self._figures[name] = {"value": value, **source, "hardware": self.hardware}

@@ -1,36 +1,68 @@
 """The one harness: it scores any model on any split, through the calls that users make."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 
 from .. import api, applications, evaluation
 from .._core.checks import check_choice
 from ..datasets import Sample, Scene
+from ..evaluation.bootstrap import interval, redrawn
 from ..models import Model, choose
 from .stages import Stage
 
 SCALES = tuple(2 ** (power / 2) for power in range(-6, 9))
 """The sweep behind the benchmark's figures for regions: 0.125 to 16."""
 
-_lines = Stage(api.boundaries)  # Every task that builds on a model's boundaries shares them.
+# Every task that builds on these shares them.
+_lines, _beliefs = Stage(api.boundaries), Stage(applications.class_probabilities)
 
 
-class Scores(NamedTuple):
-    """Each image's `counts`, and the `figures` that `summarise` makes of them, or of any draw from them."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Scores:
+    """Each image's `counts` at one of TASKS, and the `figures` that `summarise` makes of them.
 
-    figures: dict[str, Any]
-    counts: list[Any]
-    summarise: Callable[[Sequence[Any]], dict[str, Any]]
+    For a measure of your own, the task is "means", and each image's counts are a dict of numbers.
+    """
+
+    task: str
+    counts: Sequence[Any]
+
+    def summarise(self, counts: Sequence[Any]) -> dict[str, Any]:
+        return _means(counts) if self.task == "means" else TASKS[self.task][1](counts)
+
+    @cached_property
+    def figures(self) -> dict[str, Any]:
+        return self.summarise(self.counts)
+
+
+def compare(before: Scores | float, after: Scores, figure: str, draws: int = 1000) -> dict[str, Any]:
+    """What `after` gains in one figure, its paired 95% interval, and the verdict on "`after` is better".
+
+    `before` is another method's scores on the same images, or a published value.
+    """
+    if isinstance(before, Scores) and len(before.counts) != len(after.counts):
+        raise ValueError(
+            f"Both sides need the same images, not {len(before.counts)} and {len(after.counts)}."
+        )
+    theirs = _redrawn(before, draws)[figure] if isinstance(before, Scores) else before
+    change = interval(_redrawn(after, draws)[figure] - theirs)
+    return change | {"Verdict": evaluation.verdict(change, not figure.startswith(("VI", "MAE", "N@")))}
+
+
+@lru_cache(64)
+def _redrawn(scores: Scores, draws: int) -> dict[str, np.ndarray]:
+    rows = redrawn(scores.summarise, scores.counts, draws)
+    return {figure: np.array([row[figure] for row in rows], float) for figure in rows[0]}
 
 
 def score(task: str, model: str | Model | None, samples: Sequence[Sample | Scene], **options: Any) -> Scores:
     """Score a model's name or object at one of TASKS, cached image by image. `options` go to the call."""
     check_choice("task", task, TASKS)
-    count, summarise = TASKS[task]
-    counts = Stage(count).map(samples, (model,), options, -1)
-    return Scores(summarise(counts), counts, summarise)
+    return Scores(task, Stage(TASKS[task][0]).map(samples, (model,), options, -1))
 
 
 def _boundaries(sample: Sample, model: Any, consensus: bool = False, **options: Any) -> np.ndarray:
@@ -48,14 +80,19 @@ def _regions(sample: Sample, model: Any, scales: Sequence[float] = SCALES, **opt
     return evaluation.compare_regions(cuts, sample.segmentations), outlines
 
 
-def _classes(scene: Scene, model: Any, **options: Any) -> np.ndarray:
+def _given(scene: Scene, model: Any, **options: Any) -> dict[str, Any]:
+    classifier = {name: options[name] for name in ("classifier", "weights", "device") if name in options}
     lines = model and _lines(scene.image, model)
-    found = applications.semantic_segmentation(scene.image, model=None, boundary_map=lines, **options)
+    return {"probabilities": _beliefs(scene.image, **classifier), "boundary_map": lines} | options
+
+
+def _classes(scene: Scene, model: Any, **options: Any) -> np.ndarray:
+    found = applications.semantic_segmentation(scene.image, model=None, **_given(scene, model, **options))
     return evaluation.count_overlap(found, scene.classes)
 
 
 def _class_boundaries(scene: Scene, model: Any, **options: Any) -> dict[int, np.ndarray]:
-    found = applications.semantic_boundaries(scene.image, boundary_map=_lines(scene.image, model), **options)
+    found = applications.semantic_boundaries(scene.image, **_given(scene, model, **options))
     return evaluation.count_class_matches(found, scene.classes, scene.class_boundaries)
 
 
@@ -68,6 +105,10 @@ def _boxes(scene: Scene, model: Any, method: str = "edgeboxes", **options: Any) 
 def _saliency(scene: Scene, model: Any, **options: Any) -> np.ndarray:
     found = applications.saliency(scene.image, model=model, **options)
     return evaluation.count_saliency(found, scene.salient)
+
+
+def _means(counts: Sequence[dict[str, float]]) -> dict[str, Any]:
+    return {name: float(np.mean([image[name] for image in counts])) for name in counts[0]}
 
 
 def _line_figures(counts: Sequence[Any]) -> dict[str, Any]:
@@ -94,7 +135,8 @@ def _class_line_figures(counts: Sequence[Any]) -> dict[str, Any]:
 
 def _box_figures(counts: Sequence[Any]) -> dict[str, Any]:
     at_a_thousand = evaluation.mabo(counts)[evaluation.BOX_COUNTS.index(1000)]
-    return {"MABO": at_a_thousand, **evaluation.summarise_boxes(counts, 0.7)}
+    rows = {iou: evaluation.summarise_boxes(counts, iou) for iou in (0.65, 0.7, 0.75)}
+    return {"MABO": at_a_thousand} | {f"{k} at {iou}": v for iou, row in rows.items() for k, v in row.items()}
 
 
 TASKS: dict[str, tuple[Callable, Callable]] = {

@@ -6,6 +6,18 @@ from typing import Any
 import numpy as np
 
 
+def redrawn[T](score: Callable[[list[Any]], T], items: Sequence[Any], draws: int = 1000) -> list[T]:
+    """`score` of all the images, then of each draw with repeats. Lists of one length are drawn alike."""
+    picks = np.random.default_rng(0).integers(len(items), size=(draws, len(items))).tolist()
+    return [score(list(items)), *(score([items[index] for index in pick]) for pick in picks)]
+
+
+def interval(values: np.ndarray) -> dict[str, float]:
+    """The first of `redrawn` differences, and the range that holds 95% of the rest."""
+    low, high = np.percentile(values[1:], [2.5, 97.5]).tolist()
+    return {"Difference": float(values[0]), "Low": low, "High": high}
+
+
 def bootstrap_difference(
     score: Callable[[list[Any]], float], before: Sequence[Any], after: Sequence[Any], draws: int = 1000
 ) -> dict[str, float]:
@@ -15,14 +27,11 @@ def bootstrap_difference(
     """
     if len(before) != len(after) or not len(before):
         raise ValueError(f"Both sides need the same images, but there are {len(before)} and {len(after)}.")
-    picks = np.random.default_rng(0).integers(len(before), size=(draws, len(before)))
-    differences = [score([after[i] for i in pick]) - score([before[i] for i in pick]) for pick in picks]
-    low, high = np.percentile(differences, [2.5, 97.5]).tolist()
-    return {"Difference": float(score(list(after)) - score(list(before))), "Low": low, "High": high}
+    return interval(np.subtract(redrawn(score, after, draws), redrawn(score, before, draws)))
 
 
 def verdict(interval: dict[str, float], higher_is_better: bool = True) -> str:
     """Whether a claimed gain "held", was "reversed", or is "not shown" because the interval holds zero."""
-    if interval["Low"] <= 0 <= interval["High"]:
+    if not (interval["Low"] > 0 or interval["High"] < 0):
         return "not shown"
     return "held" if (interval["Low"] > 0) == higher_is_better else "reversed"
