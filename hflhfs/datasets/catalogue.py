@@ -1,7 +1,8 @@
-"""The applications' data sets: PASCAL VOC, its Semantic Boundaries Dataset, and three of salient objects."""
+"""The applications' data sets: PASCAL VOC, its Semantic Boundaries Dataset, and four of salient objects."""
 
 from pathlib import Path
 from xml.etree import ElementTree
+from zlib import crc32
 
 import numpy as np
 
@@ -22,39 +23,54 @@ ARCHIVES: dict[str, dict[str, str | None]] = {
     "SBD": {_BERKELEY + "semantic_contours/benchmark.tgz": "md5:82b4d87ceb2ed10f6038a1cba92111cb"},
     "ECSSD": {_CUHK + "images.zip": None, _CUHK + "ground_truth_mask.zip": None},
     "MSRA10K": {"http://mftp.mmcheng.net/Data/MSRA10K_Imgs_GT.zip": None},
-    "PASCAL-S": {"https://cbs.ic.gatech.edu/salobj/download/salObj.zip": None},
+    "PASCAL-S": {
+        "https://cbs.ic.gatech.edu/salobj/download/salObj.zip": "md5:e48b4e5deac08bddcaec55ce56e4d420"
+    },
+    "DUTS-TR": {"http://saliencydetection.net/duts/download/DUTS-TR.zip": None},
 }
 _SALIENT = {  # The set's folder, where its archives hold that, and its photos and masks within.
     "ECSSD": ("ECSSD", "", "images", "ground_truth_mask"),
     "MSRA10K": ("MSRA10K_Imgs_GT", None, "Imgs", "Imgs"),
     "PASCAL-S": ("salObj", "", "datasets/imgs/pascal", "datasets/masks/pascal"),
+    "DUTS-TR": ("DUTS-TR", None, "DUTS-TR-Image", "DUTS-TR-Mask"),
 }
 SETS = tuple(ARCHIVES)
 
 
 def load(
-    name: str, split: str, count: int | None = None, task: str = "segmentation", subset: str = "published"
+    name: str,
+    split: str,
+    count: int | None = None,
+    task: str = "segmentation",
+    subset: str = "published",
+    unseen: bool = False,
 ) -> list[Scene]:
     """The first `count` scenes of a split of one of SETS, which is downloaded if it is absent.
 
     task: for VOC, "segmentation" or "boxes", which leaves out "difficult" objects.
-    subset: for VOC2007 and ECSSD, "published" keeps to the images behind our figures, and "all" does not.
+    subset: for VOC2007 and ECSSD, "published" keeps to the lists in data/, and "all" does not.
+        For a saliency set, "unsplit" makes every photo "test".
+    unseen: leave out the test photos that a training set also holds, as data/overlaps.txt lists them.
     VOC2012 and SBD have no public test split. Their "val" serves as "test" and their "train" as "trainval",
-    of which every fifth is "val".
+    of which every fifth is "val". DUTS-TR has no "test". It comes shuffled, so `count` draws a sample.
     """
     parts = parts_of(split, count)
     check_choice("The set", name, SETS)
     check_choice("task", task, ("segmentation",) if name == "SBD" else ("segmentation", "boxes"))
-    check_choice("subset", subset, ("published", "all"))
+    check_choice(
+        "subset", subset, ("published", "all", "unsplit") if name in _SALIENT else ("published", "all")
+    )
     if name in _SALIENT:
-        return _salient(name, split, subset == "published")[:count]
-    if name == "VOC2007":
-        return _voc(name, split, task, subset == "published")[:count]
-    official = "val" if split == "test" else "train"
-    scenes = _sbd(official) if name == "SBD" else _voc(name, official, task, published=False)
-    if split != "test":
-        scenes = [scene for index, scene in enumerate(scenes) if ("train" if index % 5 else "val") in parts]
-    return scenes[:count]
+        scenes = _salient(name, split, subset)
+    elif name == "VOC2007":
+        scenes = _voc(name, split, task, subset == "published")
+    else:
+        official = "val" if split == "test" else "train"
+        scenes = _sbd(official) if name == "SBD" else _voc(name, official, task, published=False)
+        if split != "test":
+            scenes = [scene for at, scene in enumerate(scenes) if ("train" if at % 5 else "val") in parts]
+    seen = set(published_names("overlaps") if unseen and split == "test" else ())
+    return [scene for scene in scenes if f"{name}/{scene.name}" not in seen][:count]
 
 
 def _voc(name: str, split: str, task: str, published: bool) -> list[Scene]:
@@ -85,20 +101,32 @@ def _sbd(split: str) -> list[Scene]:
     return [Scene(s, f"SBD {split}", root / "img" / f"{s}.jpg", root / "cls" / f"{s}.mat") for s in stems]
 
 
-def _salient(name: str, split: str, published: bool) -> list[Scene]:
-    """None has an official split. Multiples of 5 are "test", and 1 more than a multiple of 20 is "val"."""
+def _salient(name: str, split: str, subset: str) -> list[Scene]:
+    if name == "DUTS-TR" and split == "test":
+        raise ValueError('DUTS-TR is a training set, with no "test". Choose on its "val", and test on ECSSD.')
+    if subset == "unsplit" and split != "test":
+        raise ValueError(f'subset="unsplit" makes every photo "test". For "{split}", pass subset="all".')
     folder, inside, *layout = _SALIENT[name]
     photos, masks = (ensure_folder(folder, ARCHIVES[name], inside) / part for part in layout)
-    stems = sorted((path.stem for path in photos.glob("*.jpg") if path.stem.isdecimal()), key=int)
+    stems = [path.stem for path in photos.glob("[!.]*.jpg")]
     if not stems:
         raise OSError(f"{photos} holds no photos. Put {name}'s there, and its masks in {masks}.")
-    return [
-        Scene(stem, f"{name} {split}", photos / f"{stem}.jpg", masks / f"{stem}.png")
-        for stem in (published_names("ecssd") if name == "ECSSD" and published else stems)
-        if ("test" if int(stem) % 5 == 0 else "val" if int(stem) % 20 == 1 else "train") in parts_of(split)
-    ]
+    # None has an official split, so each photo's number decides. A hash stands in for DUTS-TR's.
+    if name == "DUTS-TR":
+        numbered = [(crc32(stem.encode()), stem) for stem in stems]
+    else:
+        stems = published_names("ecssd") if (name, subset) == ("ECSSD", "published") else stems
+        numbered = [(int(stem), stem) for stem in stems if stem.isdecimal()]
+
+    def part(number: int) -> str:
+        tested = subset == "unsplit" or (number % 5 == 0 and name != "DUTS-TR")
+        return "test" if tested else "val" if number % 20 == 1 else "train"
+
+    source = name if subset == "unsplit" else f"{name} {split}"
+    wanted = [stem for number, stem in sorted(numbered) if part(number) in parts_of(split)]
+    return [Scene(stem, source, photos / f"{stem}.jpg", masks / f"{stem}.png") for stem in wanted]
 
 
 def published_names(listing: str) -> list[str]:
-    """The images behind our published figures, from a list in data/."""
+    """The images that a list in data/ names."""
     return (HOME / "data" / f"{listing}.txt").read_text().split()
