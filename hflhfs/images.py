@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from PIL import Image
 
-from ._core.decoding import MAX_PIXELS, Decoded, check_size, decode
+from ._core.decoding import MAX_PIXELS, Decoded, check_area, decode
 from ._core.exposure import stretch
 from ._core.threads import in_bands
 
@@ -47,7 +47,7 @@ def as_rgb(image: ImageLike) -> np.ndarray:
         channels_first = image.ndim == 3 and image.shape[0] in (1, 3, 4)
         fix = "It has channels first: use image.transpose(1, 2, 0)." if channels_first else "Pass one image."
         raise ValueError(f"An image has shape (H, W) or (H, W, 1 to 4), not {image.shape}. {fix}")
-    check_size(image.shape[0], image.shape[1], MAX_PIXELS)
+    check_area(image.shape[0], image.shape[1], MAX_PIXELS)
     if image.dtype == np.uint8 and image.shape[2] == 3:
         return np.ascontiguousarray(image)
     if image.dtype.kind == "u" and image.itemsize <= 2:
@@ -87,7 +87,7 @@ def check_gpu_array(array: Any, shape: tuple[int, ...]) -> Any:
             f"On the GPU, an image is (H, W, 3) uint8 and a boundary map (H, W) float32. "
             f"This one is {tuple(array.shape)} {array.dtype}: convert it there."
         )
-    check_size(shape[0], shape[1], MAX_PIXELS)
+    check_area(shape[0], shape[1], MAX_PIXELS)
     if dtype == "float32" and not (array.min() >= 0 and array.max() <= 1):
         raise ValueError("A boundary map lies in [0, 1] and holds no NaN. Rescale or clip it.")
     # DLPack cannot hand torch the negative strides of a flipped CuPy array.
@@ -118,9 +118,8 @@ def _as_shown(picture: Decoded) -> np.ndarray:
     values = _in_srgb(np.ascontiguousarray(values), picture.profile)
     if alpha is not None and alpha.min() < 255:
         # A viewer's ground is white, unless the picture would vanish on it.
-        is_white = np.count_nonzero((values.min(2) > 230) & (alpha[..., 0] > 0)) > 0.9 * np.count_nonzero(
-            alpha
-        )
+        pale = (values.min(2) > 230) & (alpha[..., 0] > 0)
+        is_white = np.count_nonzero(pale) > 0.9 * np.count_nonzero(alpha)
         ground = Image.new("RGB", values.shape[1::-1], "black" if is_white else "white")
         ground.paste(Image.fromarray(values), mask=Image.fromarray(alpha[..., 0]))
         return np.array(ground)

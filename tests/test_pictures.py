@@ -2,6 +2,7 @@
 
 import io
 import struct
+import zlib
 
 import imagecodecs
 import numpy as np
@@ -67,6 +68,18 @@ def test_twelve_bits_in_a_png_or_an_array(tmp_path):
         (tmp_path / "a.png").write_bytes(imagecodecs.png_encode(values))
         for source in (tmp_path / "a.png", values):
             np.testing.assert_array_equal(as_rgb(source), expected)
+
+
+@pytest.mark.parametrize("place", [33, -12], ids=["before the pixels", "after them"])
+def test_a_deep_png_is_turned_upright_and_a_truncated_one_is_refused(place):
+    exif, data = Image.Exif(), bytes(imagecodecs.png_encode(deep(16)))
+    exif[274] = 6
+    body = b"eXIf" + exif.tobytes()[6:]
+    chunk = (len(body) - 4).to_bytes(4) + body + zlib.crc32(body).to_bytes(4)
+    turned = read_image("a.png", io.BytesIO(data[:place] + chunk + data[place:]))
+    assert np.array_equal(turned, np.rot90(PHOTO, -1))
+    with pytest.raises(OSError, match="truncated"):
+        read_image("a.png", io.BytesIO(data[:2000]))
 
 
 @pytest.mark.parametrize("suffix", [".png", ".tif", ".webp", ".gif"])

@@ -36,14 +36,17 @@ def decode(source: Any, contents: BinaryIO | None = None, limit: int = MAX_PIXEL
         with _explained(source):
             picture = _open(file)
         # Of 16-bit colours Pillow keeps the upper 8 bits, which for a 12-bit picture is next to nothing.
-        deep = picture.format == "PNG" and str(picture.tile[0].args) in ("RGB;16B", "RGBA;16B", "LA;16B")
-        decoded = _from_pillow(picture, source, limit)
-        if deep:
-            from imagecodecs import png_decode
+        if picture.format != "PNG" or str(picture.tile[0].args) not in ("RGB;16B", "RGBA;16B", "LA;16B"):
+            return _from_pillow(picture, source, limit)
+        from imagecodecs import png_decode
 
-            file.seek(0)
-            return decoded._replace(values=_upright(png_decode(file.read()), _orientation(picture)))
-    return decoded
+        check_area(picture.height, picture.width, limit)
+        file.seek(0)
+        with _explained(source):
+            values = png_decode(data := file.read())
+        # To look for an orientation, Pillow decodes the pixels again. So ask only if there may be one.
+        orientation = any(name in data for name in (b"eXIf", b"exif", b"adobe.xmp")) and _orientation(picture)
+        return Decoded(_upright(values, orientation), profile=picture.info.get("icc_profile"))
 
 
 def is_picture(path: Path) -> bool:
@@ -57,7 +60,7 @@ def is_picture(path: Path) -> bool:
     return False
 
 
-def check_size(height: int, width: int, limit: int = MAX_PIXELS) -> None:
+def check_area(height: int, width: int, limit: int = MAX_PIXELS) -> None:
     if height == 0 or width == 0:
         raise ValueError(f"The image is empty ({width}x{height}). Check the crop or slice that made it.")
     if height * width > limit:
@@ -74,7 +77,7 @@ def _open(file: BinaryIO) -> Any:
 
 
 def _from_pillow(picture: Image.Image, name: Any, limit: int) -> Decoded:
-    check_size(picture.height, picture.width, limit)
+    check_area(picture.height, picture.width, limit)
     with _explained(name):
         picture.load()
     profile, lossy = picture.info.get("icc_profile"), picture.format in ("JPEG", "MPO", "HEIF", "AVIF")
@@ -96,14 +99,13 @@ def _from_tifffile(file: BinaryIO, name: Any, limit: int) -> Decoded | None:
         page: Any = tifffile.TiffFile(file, offset=0).pages.first
     if (kind := getattr(page.photometric, "name", "")) not in ("MINISWHITE", "MINISBLACK", "RGB"):
         return None
-    check_size(page.imagelength, page.imagewidth, limit)
+    check_area(page.imagelength, page.imagewidth, limit)
     with _explained(name):
         planes = page.asarray(squeeze=False)[:, 0]
     values, count = np.moveaxis(planes, 0, 2).reshape(*planes.shape[1:3], -1), 3 if kind == "RGB" else 1
     bits, top = np.max(page.bitspersample), np.max(page.tags.valueof("MaxSampleValue", 0))
-    white = (
-        2**bits - 1 if bits < 16 and values.dtype.kind in "bu" else top if top >= values.max() > 0 else None
-    )
+    is_shallow = bits < 16 and values.dtype.kind in "bu"
+    white = 2**bits - 1 if is_shallow else top if top >= values.max() > 0 else None
     colours, extras = values[..., :count], [int(each) for each in page.extrasamples]
     if kind == "MINISWHITE":
         colours = (white or colours.max()) - colours.astype(np.result_type(colours, np.uint8))
@@ -111,9 +113,8 @@ def _from_tifffile(file: BinaryIO, name: Any, limit: int) -> Decoded | None:
         alpha = values[..., count + min(extras.index(each) for each in (1, 2) if each in extras), None]
         if 1 in extras:
             opaque = white or (np.iinfo(alpha.dtype).max if alpha.dtype.kind == "u" else 1)
-            colours = (
-                (colours * (opaque / np.where(alpha > 0, alpha, opaque))).clip(0, opaque).astype(alpha.dtype)
-            )
+            gain = opaque / np.where(alpha > 0, alpha, opaque)
+            colours = (colours * gain).clip(0, opaque).astype(alpha.dtype)
         colours = np.concatenate([colours, alpha], 2, dtype=alpha.dtype, casting="unsafe")
     turned = _upright(colours, page.tags.valueof("Orientation", 1))
     return Decoded(turned, white and float(white), page.iccprofile, lossy=page.compression in (6, 7))

@@ -41,38 +41,24 @@ def process(
     failures = []
     progress = tqdm(_output_stems(paths).items(), unit="image", disable=len(paths) == 1 or None)
     for path, stem in progress:
+        image = result = None
         try:
             for target in (folder / (stem + suffix) for suffix in outputs):
                 if target.exists() and _identity(target) in protected:
                     raise ValueError(f"Its output would overwrite the input {target}. Choose another -o.")
                 check_replaceable(target)
             image = read_image(path)
-            result = _result(method, image)
+            result = method(image)
             pictures = {folder / (stem + suffix): pixels(image, result) for suffix, pixels in outputs.items()}
             parallel_map(lambda output: save(*output), list(pictures.items()))
-        except _OptionsError as error:
-            raise error.args[0] from None
         except Exception as error:  # Whatever one file does, the rest are still wanted.
+            if image is not None and result is None:
+                method(trial_photo())  # If this raises too, the error would only repeat for every file.
             failures.append(f"{path}: {str(error) or type(error).__name__}")
     print(f"Wrote the results for {len(paths) - len(failures)} of {len(paths)} images to {folder}")
     if failures:
         print("Failed:", *failures, sep="\n  ", file=sys.stderr)
     return not failures
-
-
-class _OptionsError(Exception):
-    """Holds an error that would only repeat for every file."""
-
-
-def _result(method: Callable[[np.ndarray], np.ndarray], image: np.ndarray) -> np.ndarray:
-    try:
-        return method(image)
-    except Exception:
-        try:
-            method(trial_photo())
-        except Exception as error:
-            raise _OptionsError(error) from None
-        raise
 
 
 def find_images(inputs: Sequence[Path]) -> list[Path]:

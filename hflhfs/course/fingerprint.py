@@ -28,27 +28,20 @@ _MISSING = object()
 
 def fingerprint(*values: Any) -> str:
     """32 hex digits that change when the values, or any code or constant that they reach, change."""
-    return _Walk().digest(values)
+    return _digest(values, {}, ())
 
 
-class _Walk:
-    def __init__(self) -> None:
-        self.definitions: dict[Any, int] = {}
-        self.ancestors: list[int] = []
-
-    def digest(self, value: Any) -> str:
-        if type(value) in _SCALARS:
-            return _hash(value if isinstance(value, bytes) else f"{type(value)} {value!r}".encode())
-        if isinstance(value, FunctionType | type | ModuleType):
-            if value in self.definitions:
-                return f"definition {self.definitions[value]}"
-            self.definitions[value] = len(self.definitions)
-        elif id(value) in self.ancestors:
-            return f"ancestor {self.ancestors.index(id(value))}"
-        self.ancestors.append(id(value))
-        digests = [self.digest(part) for part in _parts(value)]
-        self.ancestors.pop()
-        return _hash(" ".join(sorted(digests) if isinstance(value, set | frozenset) else digests).encode())
+def _digest(value: Any, definitions: dict[Any, int], ancestors: tuple[int, ...]) -> str:
+    if type(value) in _SCALARS:
+        return _hash(value if isinstance(value, bytes) else f"{type(value)} {value!r}".encode())
+    if isinstance(value, FunctionType | type | ModuleType):
+        if value in definitions:
+            return f"definition {definitions[value]}"
+        definitions[value] = len(definitions)
+    elif id(value) in ancestors:
+        return f"ancestor {ancestors.index(id(value))}"
+    digests = [_digest(part, definitions, (*ancestors, id(value))) for part in _parts(value)]
+    return _hash(" ".join(sorted(digests) if isinstance(value, set | frozenset) else digests).encode())
 
 
 def _hash(data: Any) -> str:

@@ -28,9 +28,8 @@ class PhotoChooser(ipywidgets.VBox, ipywidgets.ValueWidget):
         row = ipywidgets.HBox([self.menu, self.upload, self.path], layout={"flex_flow": "row wrap"})
         super().__init__([row, self.message], layout={"width": "100%"})
         self._use(photo(name))
-        self.menu.observe(self._choose, "value")
-        self.upload.observe(self._choose, "value")
-        self.path.observe(self._choose, "value")
+        for control in row.children:
+            control.observe(self._choose, "value")
 
     def _choose(self, change: Any) -> None:
         if not change.new:

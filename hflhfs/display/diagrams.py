@@ -30,9 +30,8 @@ def diagram(arrows: Sequence[tuple[str, str, str]], marked: Collection[str] = ()
     depth, skips = max(map(len, stacks.values())), any(column[b] - column[a] > 1 for a, b, _ in arrows)
     figure = Figure((min(2.1 * len(stacks), 12.5), 1.05 * (depth + 0.7 * skips)), dpi=100)
     figure.set_layout_engine("none")
-    axes = figure.add_axes(
-        (0, 0, 1, 1), xlim=(-0.4, len(stacks) - 0.6), ylim=(0.5 - depth, 0.5 + 0.7 * skips)
-    )
+    axes = figure.add_axes((0, 0, 1, 1))
+    axes.set(xlim=(-0.4, len(stacks) - 0.6), ylim=(0.5 - depth, 0.5 + 0.7 * skips))
     axes.set_axis_off()
     boxes = {}
     for name, (x, y) in place.items():
@@ -42,11 +41,8 @@ def diagram(arrows: Sequence[tuple[str, str, str]], marked: Collection[str] = ()
     for start, end, label in arrows:
         (x0, y0), (x1, y1) = place[start], place[end]
         over = x1 - x0 > 1 and y0 == y1 == 0  # It arches over the boxes between.
-        style = {
-            "arrowstyle": "-|>",
-            "color": "0.3",
-            "connectionstyle": f"arc3,rad={-0.75 * over / (x1 - x0)}",
-        }
+        bend = -0.75 * over / (x1 - x0)
+        style = {"arrowstyle": "-|>", "color": "0.3", "connectionstyle": f"arc3,rad={bend}"}
         ends = {"patchA": boxes[start].get_bbox_patch(), "patchB": boxes[end].get_bbox_patch()}
         axes.annotate("", (x1, y1), (x0, y0), arrowprops=style | ends)
         paper = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}

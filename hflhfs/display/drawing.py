@@ -20,28 +20,11 @@ COLOURS = {
     "yellow": "#F0E442",
 }
 # One for each object class. Twenty cannot all suit colour-blind readers, so a key names those in use.
-_CLASS_COLOURS = [
-    "#56B4E9",
-    "#BFEF45",
-    "#F032E6",
-    "#2E4BFF",
-    "#AAFFC3",
-    "#FFE119",
-    "#E6194B",
-    "#F58231",
-    "#9A6324",
-    "#FFFAC8",
-    "#808000",
-    "#00D4B0",
-    "#B01050",
-    "#3CB44B",
-    "#FF9DB5",
-    "#0A6B2D",
-    "#FFFFFF",
-    "#911EB4",
-    "#DCBEFF",
-    "#1B7F8C",
-]
+_CLASS_COLOURS = (
+    *("#56B4E9", "#BFEF45", "#F032E6", "#2E4BFF", "#AAFFC3", "#FFE119", "#E6194B"),
+    *("#F58231", "#9A6324", "#FFFAC8", "#808000", "#00D4B0", "#B01050", "#3CB44B"),
+    *("#FF9DB5", "#0A6B2D", "#FFFFFF", "#911EB4", "#DCBEFF", "#1B7F8C"),
+)
 
 
 def draw_regions(

@@ -18,9 +18,13 @@ type Draw = Callable[..., Panels | tuple[Panels, str]]
 
 
 class Explorer(ipywidgets.VBox):
-    """Controls above the panels that `draw` makes from their values. `explore` builds one."""
+    """A widget that shows `draw(**values)` whenever a control moves.
 
-    def __init__(self, draw: Draw, controls: Mapping[str, Any]) -> None:
+    `draw` returns a picture, a dict of titled pictures, or a pair of either and a caption. A control is
+    (low, high) or (low, high, step) for a slider, a list for a menu, a bool, or any widget with a value.
+    """
+
+    def __init__(self, draw: Draw, /, **controls: Any) -> None:
         self.draw, self.paused = draw, False
         self.controls = {name: _control(name, control) for name, control in controls.items()}
         self.pictures: list[ipywidgets.Image] = []
@@ -93,21 +97,13 @@ class Player(ipywidgets.HBox, ipywidgets.ValueWidget):
         ipywidgets.link((slider, "value"), (self, "value"))
 
 
+explore = Explorer
 player = Player
-
-
-def explore(draw: Draw, /, **controls: Any) -> Explorer:
-    """A widget that shows `draw(**values)` whenever a control moves.
-
-    `draw` returns a picture, a dict of titled pictures, or a pair of either and a caption. A control is
-    (low, high) or (low, high, step) for a slider, a list for a menu, a bool, or any widget with a value.
-    """
-    return Explorer(draw, controls)
 
 
 def explore_point(draw: Draw, shape: tuple[int, ...], /, **controls: Any) -> Explorer:
     """As `explore`, and `draw` also gets `row` and `column` within `shape`: a click on the first panel."""
-    widget = Explorer(draw, {"row": (0, shape[0] - 1), "column": (0, shape[1] - 1), **controls})
+    widget = Explorer(draw, **{"row": (0, shape[0] - 1), "column": (0, shape[1] - 1), **controls})
 
     def move(click: dict[str, Any]) -> None:
         column, row = _pointed_pixel(click, shape)
@@ -126,7 +122,7 @@ def explore_box(draw: Draw, shape: tuple[int, ...], box: Sequence[int], /, **con
 
     across = ipywidgets.IntRangeSlider(value=(box[0], box[2] - 1), max=width - 1, description="Columns")
     down = ipywidgets.IntRangeSlider(value=(box[1], box[3] - 1), max=height - 1, description="Rows")
-    widget, start = Explorer(draw_box, {"across": across, "down": down, **controls}), None
+    widget, start = Explorer(draw_box, **{"across": across, "down": down, **controls}), None
 
     def drag(event: dict[str, Any]) -> None:
         nonlocal start

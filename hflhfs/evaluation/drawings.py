@@ -126,20 +126,16 @@ def _numbered(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     if np.ptp(codes) >= 2**24 + 2:
         return np.unique(codes, return_inverse=True, return_counts=True)
     areas = np.bincount((shifted := codes - codes.min()).ravel())
-    return (
-        np.flatnonzero(areas) + codes.min(),
-        np.cumsum(areas > 0, dtype=np.int32)[shifted] - 1,
-        areas[areas > 0],
-    )
+    tones = np.flatnonzero(areas)
+    return tones + codes.min(), np.cumsum(areas > 0, dtype=np.int32)[shifted] - 1, areas[tones]
 
 
 def _ink(picture: Decoded) -> np.ndarray:
     """(H, W) in [0, 1]: how far each pixel is from the ground, be that black, white or clear."""
     values = picture.values
     full = picture.white or (np.iinfo(values.dtype).max if values.dtype.kind in "ui" else 1)
-    full = (
-        next(top for top in (1, 255, 65535, np.inf) if top >= values.max()) if values.itemsize > 2 else full
-    )
+    if values.itemsize > 2:
+        full = next(top for top in (1, 255, 65535, np.inf) if top >= values.max())
     if values.shape[2] in (2, 4) and np.median(values[::4, ::4, -1]) < full / 2:
         shown = values[..., :-1].max(2) / full * (alpha := values[..., -1] / full)
         return shown if np.ptp(shown[alpha == alpha.max()]) > 0.25 else alpha  # Tones may hold the strengths.

@@ -36,9 +36,8 @@ class Reader:
                 annotators += zip(*read_ground_truth(file)[::-1])
             else:
                 _, values, is_lines = self.drawing(file)
-                annotators.append(
-                    (thin(values), None) if is_lines else (thin(label_boundaries(values)), values)
-                )
+                lines = values if is_lines else label_boundaries(values)
+                annotators.append((thin(lines), None if is_lines else values))
         _check_alike([lines for lines, _ in annotators])
         return annotators
 

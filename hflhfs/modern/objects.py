@@ -17,15 +17,13 @@ _NEAR = np.ones((3, 3), np.uint8)
 
 def plain_zones(image: np.ndarray) -> np.ndarray | None:
     """(H, W) bool, whose outlines are beyond doubt, for an (H, W, 3) uint8 image. None for most photos."""
+    if (objects := _objects(image)) is not None:
+        return objects
     sample = image[:: len(image) // 32 + 1, :: image.shape[1] // 32 + 1].reshape(-1, 3).astype(np.float32)
     channel = np.ptp(sample, axis=0).argmax()
     span, middle = np.ptp(tones := sample[:, channel]), (tones.min() + tones.max()) / 2
-    if (
-        (objects := _objects(image)) is not None
-        or span < 2 * CONTRAST
-        or np.mean(abs(tones - middle) < 0.4 * span) > 0.02
-    ):
-        return objects
+    if span < 2 * CONTRAST or np.mean(abs(tones - middle) < 0.4 * span) > 0.02:
+        return None
     bright = image[..., channel] > middle  # It is a picture in two tones. Specks and dither are no objects.
     for _ in range(2):
         pieces, sizes = _pieces(bright.view(np.uint8), 4)
@@ -55,9 +53,8 @@ def _objects(image: np.ndarray) -> np.ndarray | None:
     difference = cv2.absdiff(image, image[rough == 0].take(nearest - 1, 0))
     difference = np.maximum(np.maximum(difference[..., 0], difference[..., 1]), difference[..., 2])
     # A blurred outline lies halfway between the ground and the object.
-    standing_out = (difference > CONTRAST / 2) & (
-        difference > cv2.dilate(difference, _NEAR, iterations=2) // 3
-    )
+    peak = cv2.dilate(difference, _NEAR, iterations=2)
+    standing_out = (difference > CONTRAST / 2) & (difference > peak // 3)
     outlines = cv2.findContours(standing_out.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
     solid = cv2.drawContours(np.zeros_like(rough), outlines, -1, 1, cv2.FILLED) & rough
     solid = cv2.morphologyEx(solid, cv2.MORPH_OPEN, _NEAR)  # The edge between two grounds is no object.
