@@ -10,6 +10,7 @@ import numpy as np
 from IPython.display import HTML
 from matplotlib.axes import Axes
 
+from .._core.checks import check_choice
 from .drawing import COLOURS
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ PUBLISHED_POINTS = {
     "HFL": (0.7773, 0.7561),
     "HED": (0.7728, 0.8034),
 }
+_REPORTED_F = {"MCG": 0.747}  # The published record. The collected curve peaks a little lower.
 _HUMAN = (0.724, 0.901)
 
 
@@ -39,6 +41,8 @@ def precision_recall_plot(
     `published` names entries of PUBLISHED_POINTS. `human` is True for the published human score, or a
     measured one. Published points hold for BSDS500 test alone, and the legend says so.
     """
+    for name in (published := list(published)):
+        check_choice("A published name", name, PUBLISHED_POINTS)
     axes = axes or plt.subplots(figsize=(7.2, 4.2))[1]
     for f in np.arange(1, 10) / 10:
         recall = np.linspace(f / (2 - f), 1, 100)
@@ -57,7 +61,8 @@ def precision_recall_plot(
         points["Annotators"] = (human.recall, human.precision)
     for (name, (r, p)), marker in zip(points.items(), "s^Dv<>P"):
         marker = "*" if name.startswith(("Human", "Annotators")) else marker
-        axes.plot(r, p, marker, color="0.15", fillstyle="none", label=f"{2 * r * p / (r + p):.3f} {name}")
+        f = _REPORTED_F.get(name.split()[0], 2 * r * p / (r + p))
+        axes.plot(r, p, marker, color="0.15", fillstyle="none", label=f"{f:.3f} {name}")
     axes.set(xlim=(0, 1), ylim=(0, 1), xlabel="Recall", ylabel="Precision", title=title, aspect="equal")
     axes.legend(title="F at ODS", alignment="left", loc="upper left", bbox_to_anchor=(1.02, 1), fontsize=8)
 

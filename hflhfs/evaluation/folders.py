@@ -1,9 +1,11 @@
 """Score a folder of predictions against a folder of truth, matched by stem and read one image at a time."""
 
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 from tqdm import tqdm
 
@@ -11,21 +13,17 @@ from .._core.checks import check_choice, check_size
 from .._core.threads import parallel_map
 from ..images import FilePath
 from . import boundaries, label_files
-from .boundaries import (
-    BoundaryScores,
-    consensus,
-    count_label_matches,
-    count_matches,
-    summarise_boundaries,
-)
+from .boundaries import BoundaryScores, consensus, count_label_matches, count_matches, summarise_boundaries
+from .matching import TOLERANCE
 from .regions import RegionCounts, RegionScores, compare_regions, summarise_regions, ucm_regions
 
 
 def evaluate_boundaries(
-    predictions: FilePath, truth: FilePath, thresholds: int = 99, rule: str = "any"
+    predictions: FilePath, truth: FilePath, thresholds: int = 99, rule: str = "any", **options: Any
 ) -> BoundaryScores:
     """ODS, OIS and AP of a folder. `rule` takes the boundaries of "any" annotator, or their "consensus"."""
-    return summarise_boundaries(list(count_boundaries(predictions, truth, thresholds, rule).values()))
+    counts = count_boundaries(predictions, truth, thresholds, rule, **options)
+    return summarise_boundaries(list(counts.values()))
 
 
 def evaluate_regions(predictions: FilePath, truth: FilePath, thresholds: int = 99) -> RegionScores:
@@ -34,25 +32,43 @@ def evaluate_regions(predictions: FilePath, truth: FilePath, thresholds: int = 9
 
 
 def count_boundaries(
-    predictions: FilePath, truth: FilePath, thresholds: int = 99, rule: str = "any"
+    predictions: FilePath,
+    truth: FilePath,
+    thresholds: int = 99,
+    rule: str = "any",
+    tolerance: float = TOLERANCE,
+    nms: bool = False,
 ) -> dict[str, np.ndarray]:
-    """Each image's `count_matches`, by its stem."""
+    """Each image's `count_matches`, by its stem. `nms` first thins pictures of strengths to their ridges."""
     check_choice("rule", rule, ("any", "consensus"))
-    levels = boundaries.thresholds(thresholds)
+    levels, thick = boundaries.thresholds(thresholds), []
 
     def count(reader: label_files.Reader, path: Path, truth_path: Path) -> np.ndarray:
         lines = np.array([drawn for drawn, _ in reader.truth(truth_path)])
-        lines = consensus(lines) if rule == "consensus" else lines
+        lines = consensus(lines, tolerance) if rule == "consensus" else lines
         if path.suffix.lower() == ".mat":
             found = label_files.read_mat_prediction(path, lines.shape[1:])
             found = found if found.ndim == 3 else found[2::2, 2::2]
         else:
             _, values, is_lines = reader.drawing(path, soft=True)
             found = values if is_lines else values[None]
-        check_size(found.shape[-2:], lines.shape[1:])
-        return count_label_matches(found, lines) if found.ndim > 2 else count_matches(found, lines, levels)
+            has_ridges = is_lines and ((found > 0) & (found < found.max())).any()  # A binary map has none.
+            if has_ridges and nms:
+                from .._core.lines import suppress
 
-    return _count_pairs(predictions, truth, count, len)
+                found = suppress(found)
+            elif has_ridges and _is_thick(found):
+                thick.append(path.name)
+        check_size(found.shape[-2:], lines.shape[1:])
+        if found.ndim > 2:
+            return count_label_matches(found, lines, tolerance)
+        return count_matches(found, lines, levels, tolerance)
+
+    counts = _count_pairs(predictions, truth, count, len)
+    if thick:
+        which = f"{len(thick)} of the {len(counts)} maps in {predictions}, such as {min(thick)}"
+        print(f"Thick lines lower the scores of {which}. Thin them with --nms.", file=sys.stderr)
+    return counts
 
 
 def count_regions(predictions: FilePath, truth: FilePath, thresholds: int = 99) -> dict[str, RegionCounts]:
@@ -71,6 +87,12 @@ def count_regions(predictions: FilePath, truth: FilePath, thresholds: int = 99) 
         return compare_regions(found, segmentations)
 
     return _count_pairs(predictions, truth, count, lambda counts: len(counts.pri))
+
+
+def _is_thick(strengths: np.ndarray) -> bool:
+    """Whether over 5% of the strong pixels lie inside a line. In suppressed maps, under 3% do."""
+    strong = (strengths > strengths.max() / 4).astype(np.uint8)
+    return bool(cv2.erode(strong, np.ones((3, 3), np.uint8)).sum() > 0.05 * strong.sum())
 
 
 def _count_pairs(predictions: FilePath, truth: FilePath, count: Callable, scales: Callable) -> dict:
