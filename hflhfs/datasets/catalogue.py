@@ -129,4 +129,4 @@ def _salient(name: str, split: str, subset: str) -> list[Scene]:
 
 def published_names(listing: str) -> list[str]:
     """The images that a list in data/ names."""
-    return (HOME / "data" / f"{listing}.txt").read_text().split()
+    return (HOME / "data" / f"{listing}.txt").read_text().splitlines()
