@@ -24,6 +24,8 @@ def ensure_folder(name: str, archives: Mapping[str, str | None], inside: str | N
     files = {url: root / url.rsplit("/", 1)[-1] for url in archives}
     try:
         for url, file in files.items():
+            if file.suffix == ".zip" and not zipfile.is_zipfile(file):
+                file.unlink(missing_ok=True)  # With no checksum, pooch would keep a broken download for good.
             pooch.retrieve(url, archives[url], file.name, root, progressbar=True)
         with tempfile.TemporaryDirectory(".partial", dir=root) as scratch:
             for file in files.values():
