@@ -44,3 +44,9 @@ def test_a_stored_forest_learns_a_rule(tmp_path):
 
 def test_a_blank_image_has_nothing_salient():
     assert not hflhfs.saliency(np.full((90, 120, 3), 0.4)).any()
+
+
+def test_trees_that_draw_more_rows_grow_larger():
+    rows = np.random.default_rng(0).random((400, 95), np.float32)
+    few, many = (applications.train_saliency([rows], 3, draws) for draws in (40, 400))
+    assert len(few.roots) == len(many.roots) == 3 and 3 * len(few.values) < len(many.values)

@@ -78,12 +78,12 @@ def saliency_examples(image: np.ndarray, mask: np.ndarray, labels: np.ndarray) -
     return rows[np.maximum(inside, 1 - inside) >= PURITY].astype(np.float32)
 
 
-def train_saliency(examples: Sequence[np.ndarray], trees: int = 200) -> SaliencyForest:
-    """Fit `trees` trees to `saliency_examples`; more are steadier. Large regions count for more."""
+def train_saliency(examples: Sequence[np.ndarray], trees: int = 200, draws: int = 6000) -> SaliencyForest:
+    """Fit `trees` trees, each to `draws` rows of `saliency_examples`. Large regions count for more."""
     from sklearn.ensemble import RandomForestRegressor
 
     rows = np.concatenate(examples)
-    options = {"max_features": 15, "min_samples_leaf": 3, "max_samples": min(len(rows), 6000)}
+    options = {"max_features": 15, "min_samples_leaf": 3, "max_samples": min(len(rows), draws)}
     forest = RandomForestRegressor(trees, **options, n_jobs=CORES, random_state=0)
     grown = [each.tree_ for each in forest.fit(rows[:, :-2], rows[:, -1], rows[:, -2] ** 0.5).estimators_]
     jumps = np.concatenate([tree.children_right - np.arange(tree.node_count) for tree in grown]).clip(0)
