@@ -1,3 +1,5 @@
+import json
+import lzma
 import shutil
 
 import numpy as np
@@ -67,3 +69,13 @@ def test_every_task_is_recomputed_from_its_stored_counts(cache, tmp_path, monkey
         assert scores.figures == pytest.approx(stored[name].figures, abs=1e-4)
     with pytest.raises(OSError, match="hflhfs publish 98"):
         recorded_scores("98", "val")
+
+
+@pytest.mark.parametrize("path", sorted((records.HOME / "results").glob("*.xz")), ids=lambda path: path.name)
+def test_the_published_figures_follow_from_the_published_counts(path):
+    notebook = path.name.split(".")[0]
+    for name in json.loads(lzma.decompress(path.read_bytes())):
+        record = recorded(notebook, name)
+        for row, scores in recorded_scores(notebook, name).items():
+            assert len(scores.counts) == record["count"]
+            assert scores.figures == pytest.approx(record["value"][row], abs=1e-4, rel=2e-3)

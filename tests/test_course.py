@@ -5,8 +5,9 @@ import nbformat
 import numpy as np
 import pytest
 
+import publishing
 from hflhfs.cli import main
-from hflhfs.course import Run, notebooks, publishing
+from hflhfs.course import Run, notebooks
 from hflhfs.datasets import Sample
 
 pytestmark = pytest.mark.usefixtures("cache")

@@ -116,7 +116,10 @@ def test_differences_are_paired_and_from_the_first_folder(save, evaluate):
     assert old == evaluate("boundaries", names[0], "truth", "--thresholds", 5)
     assert same["ap_change"] == {"difference": 0, "low": 0, "high": 0, "verdict": "unclear"}
     counts = (list(evaluation.folders.count_boundaries(name, "truth", 5).values()) for name in names[:2])
-    expected = evaluation.bootstrap_difference(lambda c: evaluation.summarise_boundaries(c).ods, *counts)
+    before, after = (
+        evaluation.redrawn(lambda c: evaluation.summarise_boundaries(c).ods, own) for own in counts
+    )
+    expected = evaluation.interval(np.subtract(after, before))
     assert list(new["ods_change"].values()) == [*expected.values(), "better"]
 
 

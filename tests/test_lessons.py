@@ -40,7 +40,7 @@ def test_a_lesson_has_short_cells_a_diagram_and_exercises(path):
     code = [cell.source for cell in cells if cell.cell_type == "code"]
     lengths = [len(source.splitlines()) for source in code]
     assert statistics.median(lengths) <= 6 and max(lengths) <= 25
-    assert len(list(exercises(cells))) >= 2 and any("display.diagram(" in source for source in code)
+    assert len(list(exercises(cells))) >= 2 and any("lesson.diagram(" in source for source in code)
     assert not any(re.search(r"\bRun\(|\.stage\b|\.record\(|\bsize [=!]=", source) for source in code)
     assert any("https://" in cell.source for cell in cells) and path.stat().st_size < 1_500_000
 

@@ -1,12 +1,15 @@
 """Every experiment runs at `toy`, and at `quick` if HFLHFS_QUICK names it, as in HFLHFS_QUICK="00 06"."""
 
+import json
 import os
 
 import pytest
 
+from benchmarks.pretrained import save_random_weights
+from hflhfs import hfl
 from hflhfs._core.files import data_folder
 from hflhfs.course.notebooks import execute, find_notebooks
-from hflhfs.course.records import with_tables
+from publishing import with_tables
 
 pytestmark = pytest.mark.usefixtures("cache")
 QUICK = os.environ.get("HFLHFS_QUICK", "").replace(",", " ").split()
@@ -24,6 +27,30 @@ def test_notebook_runs_without_warnings(notebook, size, tmp_path):
     outputs = [output for cell in executed.cells for output in cell.get("outputs", ())]
     warnings = [o.text for o in outputs if o.get("name") == "stderr" and "Warning: " in o.text]
     assert not [text for text in warnings if "HF Hub" not in text]  # The hub's advice on a first download.
+
+
+@pytest.mark.parametrize("name", ["03_vgg_features", "04_hfl_training"])
+def test_the_papers_own_backbone_goes_through_the_experiments(name, tmp_path, cache, monkeypatch):
+    repository = tmp_path / "hub" / "models--timm--vgg19.tv_in1k"
+    for folder in ("refs", "snapshots/standin"):
+        (repository / folder).mkdir(parents=True)
+    (repository / "refs" / "main").write_text("standin")
+    save_random_weights("vgg19", repository / "snapshots" / "standin" / "model.safetensors")
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")  # So any use of VGG16 fails.
+    text = find_notebooks([name])[0].read_text("utf-8")
+    (changed := tmp_path / "vgg19.ipynb").write_text(
+        text.replace(r"= \"vgg16\"  #", r"= \"vgg19\"  #"), "utf-8"
+    )
+    execute(changed, tmp_path / "executed.ipynb", "toy")
+    folder = cache / "runs" / "toy" / name
+    if name.startswith("03"):
+        assert (
+            json.loads((folder / "results.json").read_text())["blocks"]["value"]["Block 5"]["Features"]
+            == 2048
+        )
+    else:
+        assert hfl.Head.load(folder / "weights" / "hfl-vgg19.npz").hidden_weights.shape == (5504, 256)
 
 
 @pytest.mark.parametrize(

@@ -116,7 +116,8 @@ def test_the_sbd_benchmark_matches_its_own_demo():
 def test_the_bootstrap_tells_a_gain_from_luck():
     before, noise = np.random.default_rng(0).normal(size=(2, 100))
     noise -= noise.mean()
-    changes = [evaluation.bootstrap_difference(np.mean, before, before + noise + n, 200) for n in (1, 0, -1)]
+    means = [np.array(evaluation.redrawn(np.mean, each, 200)) for each in (before, before + noise)]
+    changes = [evaluation.interval(means[1] + gain - means[0]) for gain in (1, 0, -1)]
     assert [evaluation.verdict(change) for change in changes] == ["held", "not shown", "reversed"]
     assert changes[0]["High"] - changes[0]["Low"] == pytest.approx(2 * 1.96 * noise.std() / 10, rel=0.25)
 

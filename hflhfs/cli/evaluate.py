@@ -116,9 +116,9 @@ def _compared(names: list[str], counts: Sequence[dict], kind: str) -> tuple[dict
         if name != names[0]:
             change = bootstrap.interval(np.array([b[figure] - a[figure] for a, b in zip(draws[0], own)]))
             verdict = _VERDICTS[bootstrap.verdict(change, not figure.startswith("vi"))]
-            scores[name][f"{figure}_change"] = {k.lower(): v for k, v in change.items()} | {
-                "verdict": verdict
-            }
+            scores[name][f"{figure}_change"] = dict(
+                {k.lower(): v for k, v in change.items()}, verdict=verdict
+            )
             lines[-1] += "  {Difference:+.4f} [{Low:+.4f}, {High:+.4f}]  ".format(**change) + verdict
     return {"folders": scores}, "\n".join(lines)
 

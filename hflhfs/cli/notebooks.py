@@ -3,6 +3,7 @@
 from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
+from runpy import run_path
 
 import hflhfs
 
@@ -37,6 +38,7 @@ def publish(arguments: Namespace) -> None:
     """run notebooks in full, and update their outputs, weights and figures in the checkout"""
     if CHECKOUT is None:
         raise ValueError("publish needs a source checkout. Clone the project and run: pip install -e .")
+    write = run_path(str(CHECKOUT / "publishing.py"))["publish"]
     for notebook in hflhfs.course.find_notebooks(arguments.notebooks, arguments.lessons):
-        for path in hflhfs.course.publish(notebook, CHECKOUT, "quick" if arguments.lessons else "full"):
+        for path in write(notebook, CHECKOUT, "quick" if arguments.lessons else "full"):
             print(f"Wrote {path}", flush=True)

@@ -1,18 +1,14 @@
-"""The figures that the published notebooks recorded, and the docs' tables of them."""
+"""The figures that the published notebooks recorded, and the counts behind them."""
 
 import json
 import lzma
-import re
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from .._core.files import HOME, atomic_write
+from .._core.files import HOME
 from ..evaluation import BOX_COUNTS, RegionCounts
 from .scoring import Scores
-
-_TABLE = re.compile(r"(?s)(<!-- recorded (\d+) ([\w ]+), (\d) digits -->\n).*?(<!-- end -->)")
 
 
 def recorded(notebook: str, name: str) -> dict[str, Any]:
@@ -42,33 +38,3 @@ def _restored(task: str, counts: Any) -> Any:
     if task == "boxes":
         return np.reshape(counts, (-1, 1 + len(BOX_COUNTS)))
     return counts if task == "means" else np.array(counts)
-
-
-def with_tables(page: str) -> str:
-    """Markdown with each `<!-- recorded 04 test, 3 digits -->` ... `<!-- end -->` filled from the results."""
-    return _TABLE.sub(lambda m: m[1] + _table(m[2], m[3], int(m[4])) + m[5], page)
-
-
-def refresh_docs(root: Path) -> list[Path]:
-    """Bring the tables in a checkout's README and docs up to date. Returns the files that changed."""
-    changed = []
-    for path in (root / "README.md", *root.glob("docs/*.md")):
-        if path.exists() and (fresh := with_tables(page := path.read_text(encoding="utf-8"))) != page:
-            with atomic_write(path) as partial:
-                partial.write_text(fresh, encoding="utf-8")
-            changed.append(path)
-    return changed
-
-
-def _table(notebook: str, name: str, digits: int) -> str:
-    record = recorded(notebook, name)
-    rows = record["value"]
-    columns = list(dict.fromkeys(column for row in rows.values() for column in row if column != "ms"))
-    caption = f"{record['data']}, {record['count']} images" if record["data"] else ""
-
-    def cell(value: Any) -> str:
-        return f"{value:.{digits}f}" if isinstance(value, float) else "never" if value is None else str(value)
-
-    lines = [[caption, *columns], ["---"] * (len(columns) + 1)]
-    lines += [[title, *(cell(row.get(column, "")) for column in columns)] for title, row in rows.items()]
-    return "".join(f"| {' | '.join(line)} |\n" for line in lines)

@@ -68,8 +68,9 @@ class Run:
 
     @property
     def hardware(self) -> str:
-        """The processor and the number of cores that this process may use."""
-        return describe_cpu()
+        """The processor and the number of cores that this process may use, after any GPU in use."""
+        on_gpu = "torch" in sys.modules and (cuda := sys.modules["torch"].cuda).is_initialized()
+        return f"{cuda.get_device_name()}; {describe_cpu()}" if on_gpu else describe_cpu()
 
     def record(
         self, name: str, value: Any, samples: Sequence[Sample | Scene] | None = None, split: str = "test"

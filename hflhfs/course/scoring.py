@@ -10,15 +10,19 @@ import numpy as np
 from .. import api, applications, evaluation
 from .._core.checks import check_choice
 from ..datasets import Sample, Scene
-from ..evaluation.bootstrap import interval, redrawn
 from ..models import Model, choose
 from .stages import Stage
 
 SCALES = tuple(2 ** (power / 2) for power in range(-6, 9))
 """The sweep behind the benchmark's figures for regions: 0.125 to 16."""
 
-# Every task that builds on these shares them.
-_lines, _beliefs = Stage(api.boundaries), Stage(applications.class_probabilities)
+_boundaries_of = Stage(api.boundaries)
+cached_probabilities = Stage(applications.class_probabilities)
+
+
+def cached_boundaries(image: np.ndarray, model: str | Model, **options: Any) -> np.ndarray:
+    """`boundaries`, kept on disk for every task and experiment. A name shares them with its model."""
+    return _boundaries_of(image, choose(model, "boundaries", options.pop("weights", None)), **options)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,13 +53,13 @@ def compare(before: Scores | float, after: Scores, figure: str, draws: int = 100
             f"Both sides need the same images, not {len(before.counts)} and {len(after.counts)}."
         )
     theirs = _redrawn(before, draws)[figure] if isinstance(before, Scores) else before
-    change = interval(_redrawn(after, draws)[figure] - theirs)
+    change = evaluation.interval(_redrawn(after, draws)[figure] - theirs)
     return change | {"Verdict": evaluation.verdict(change, not figure.startswith(("VI", "MAE", "N@")))}
 
 
 @lru_cache(64)
 def _redrawn(scores: Scores, draws: int) -> dict[str, np.ndarray]:
-    rows = redrawn(scores.summarise, scores.counts, draws)
+    rows = evaluation.redrawn(scores.summarise, scores.counts, draws)
     return {figure: np.array([row[figure] for row in rows], float) for figure in rows[0]}
 
 
@@ -67,14 +71,14 @@ def score(task: str, model: str | Model | None, samples: Sequence[Sample | Scene
 
 def _boundaries(sample: Sample, model: Any, consensus: bool = False, **options: Any) -> np.ndarray:
     truth = evaluation.consensus(sample.boundaries) if consensus else sample.boundaries
-    return evaluation.count_matches(_lines(sample.image, model, **options), truth)
+    return evaluation.count_matches(cached_boundaries(sample.image, model, **options), truth)
 
 
 def _regions(sample: Sample, model: Any, scales: Sequence[float] = SCALES, **options: Any) -> tuple:
     if "hierarchy" in (model := choose(model, "regions")).gives:
         cuts = list(map(api.hierarchy(sample.image, model, **options).cut, scales))
     else:
-        lines = model.guide and _lines(sample.image, model.guide)
+        lines = model.guide and cached_boundaries(sample.image, model.guide)
         cuts = [api.segment(sample.image, model, each, boundary_map=lines, **options) for each in scales]
     outlines = evaluation.count_label_matches(cuts, sample.boundaries)
     return evaluation.compare_regions(cuts, sample.segmentations), outlines
@@ -82,8 +86,8 @@ def _regions(sample: Sample, model: Any, scales: Sequence[float] = SCALES, **opt
 
 def _given(scene: Scene, model: Any, **options: Any) -> dict[str, Any]:
     classifier = {name: options[name] for name in ("classifier", "weights", "device") if name in options}
-    lines = model and _lines(scene.image, model)
-    return {"probabilities": _beliefs(scene.image, **classifier), "boundary_map": lines} | options
+    lines = model and cached_boundaries(scene.image, model)
+    return {"probabilities": cached_probabilities(scene.image, **classifier), "boundary_map": lines} | options
 
 
 def _classes(scene: Scene, model: Any, **options: Any) -> np.ndarray:
@@ -97,7 +101,9 @@ def _class_boundaries(scene: Scene, model: Any, **options: Any) -> dict[int, np.
 
 
 def _boxes(scene: Scene, model: Any, method: str = "edgeboxes", **options: Any) -> np.ndarray:
-    given = {"boundary_map": _lines(scene.image, model)} if method == "edgeboxes" else {"model": model}
+    given = (
+        {"boundary_map": cached_boundaries(scene.image, model)} if method == "edgeboxes" else {"model": model}
+    )
     found = applications.proposals(scene.image, method, **given, **options)[0]
     return evaluation.best_overlaps(found, scene.boxes, scene.box_classes)
 

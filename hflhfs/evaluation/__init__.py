@@ -2,7 +2,7 @@
 
 from .._core.thinning import label_boundaries, thin
 from . import folders
-from .bootstrap import bootstrap_difference, verdict
+from .bootstrap import interval, redrawn, verdict
 from .boundaries import agreement, consensus, count_label_matches, count_matches, thresholds
 from .boundaries import BoundaryScores, f_measure, human_scores, score_boundaries, summarise_boundaries
 from .boxes import BOX_COUNTS, best_overlaps, box_iou, box_recall, mabo, summarise_boxes

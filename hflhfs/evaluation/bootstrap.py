@@ -18,18 +18,6 @@ def interval(values: np.ndarray) -> dict[str, float]:
     return {"Difference": float(values[0]), "Low": low, "High": high}
 
 
-def bootstrap_difference(
-    score: Callable[[list[Any]], float], before: Sequence[Any], after: Sequence[Any], draws: int = 1000
-) -> dict[str, float]:
-    """`score(after) - score(before)`, and its 95% interval when the same images are redrawn for both.
-
-    `before` and `after` hold one item for each image.
-    """
-    if len(before) != len(after) or not len(before):
-        raise ValueError(f"Both sides need the same images, but there are {len(before)} and {len(after)}.")
-    return interval(np.subtract(redrawn(score, after, draws), redrawn(score, before, draws)))
-
-
 def verdict(interval: dict[str, float], higher_is_better: bool = True) -> str:
     """Whether a claimed gain "held", was "reversed", or is "not shown" because the interval holds zero."""
     if not (interval["Low"] > 0 or interval["High"] < 0):

@@ -1,4 +1,4 @@
-"""A method as boxes and arrows."""
+"""A method as boxes and arrows. `Lesson.diagram` runs it."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -6,8 +6,7 @@ from graphlib import TopologicalSorter
 
 from matplotlib.figure import Figure
 
-from .drawing import COLOURS
-from .figures import show_figure
+from hflhfs.display import COLOURS, show_figure
 
 
 def diagram(arrows: Sequence[tuple[str, str, str]], marked: Collection[str] = ()) -> None:

@@ -1,19 +1,22 @@
-"""Turn a full run into what is committed: the notebook's outputs, its weights and its figures."""
+"""Turn a full run into what is committed: the notebook's outputs, weights, figures and the docs' tables.
+
+`hflhfs publish` runs this file. It is of use only in a checkout, so it is not installed with the package.
+"""
 
 import re
 import shutil
 import sys
 from pathlib import Path
+from typing import Any
 
 import nbformat
 
-from .._core.files import atomic_write, cache_folder, data_folder
-from .notebooks import execute
-from .records import refresh_docs
-from .run import Run
+from hflhfs._core.files import atomic_write, cache_folder, data_folder
+from hflhfs.course import Run, execute, recorded
 
 MAX_BYTES = 1_500_000
 _WIDGET = "application/vnd.jupyter.widget-view+json"
+_TABLE = re.compile(r"(?s)(<!-- recorded (\d+) ([\w ]+), (\d) digits -->\n).*?(<!-- end -->)")
 _KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 
 
@@ -70,3 +73,33 @@ def _hide_paths(text: str, root: Path) -> str:
         if len(path.parts) > 1:
             text = text.replace(str(path), names[path])
     return text
+
+
+def with_tables(page: str) -> str:
+    """Markdown with each `<!-- recorded 04 test, 3 digits -->` ... `<!-- end -->` filled from the results."""
+    return _TABLE.sub(lambda m: m[1] + _table(m[2], m[3], int(m[4])) + m[5], page)
+
+
+def refresh_docs(root: Path) -> list[Path]:
+    """Bring the tables in a checkout's README and docs up to date. Returns the files that changed."""
+    changed = []
+    for path in (root / "README.md", *root.glob("docs/*.md")):
+        if path.exists() and (fresh := with_tables(page := path.read_text(encoding="utf-8"))) != page:
+            with atomic_write(path) as partial:
+                partial.write_text(fresh, encoding="utf-8")
+            changed.append(path)
+    return changed
+
+
+def _table(notebook: str, name: str, digits: int) -> str:
+    record = recorded(notebook, name)
+    rows = record["value"]
+    columns = list(dict.fromkeys(column for row in rows.values() for column in row if column != "ms"))
+    caption = f"{record['data']}, {record['count']} images" if record["data"] else ""
+
+    def cell(value: Any) -> str:
+        return f"{value:.{digits}f}" if isinstance(value, float) else "never" if value is None else str(value)
+
+    lines = [[caption, *columns], ["---"] * (len(columns) + 1)]
+    lines += [[title, *(cell(row.get(column, "")) for column in columns)] for title, row in rows.items()]
+    return "".join(f"| {' | '.join(line)} |\n" for line in lines)
