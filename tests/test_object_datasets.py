@@ -14,10 +14,10 @@ from PIL import Image, ImageOps
 from scipy.io import savemat
 from scipy.sparse import csc_array
 
+from data.find_overlaps import shared_photos
 from hflhfs import datasets
 from hflhfs._core.files import data_folder
 from hflhfs.datasets import bsds, catalogue
-from hflhfs.datasets.overlaps import shared_photos
 
 NAMES = ("BSDS500", *datasets.SETS)
 SAMPLE, SCENE = datasets.toy("val", 1)[0], datasets.toy_objects("val", 1)[0]
