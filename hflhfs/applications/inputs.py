@@ -27,7 +27,7 @@ class Egb(Model):
         return felzenszwalb(image.photo, 100 * scale, sigma=0.8, min_size=round(100 * scale)).astype(np.int32)
 
     def application_scale(self, application: str) -> float:
-        return {"boxes": 2.0, "saliency": 3.0}[application]
+        return {"boxes": 2.0, "saliency": 1.5}[application]
 
 
 def region_model(model: str | Model) -> Model:
