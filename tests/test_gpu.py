@@ -9,7 +9,7 @@ import pytest
 import torch
 
 import hflhfs
-from benchmarks.vgg import weights_without_download
+from benchmarks.pretrained import transformers_without_download, weights_without_download
 from hflhfs import applications, datasets, devices
 
 REASON = devices.why_no_gpu("cupy") or devices.why_no_gpu("torch")
@@ -26,6 +26,12 @@ def hfl(tmp_path_factory):
     return partial(
         hflhfs.boundaries, backbone_weights=weights_without_download(tmp_path_factory.mktemp("vgg"))[0]
     )
+
+
+@pytest.fixture(scope="module")
+def transformers(tmp_path_factory):
+    with transformers_without_download(tmp_path_factory.mktemp("transformers")) as which:
+        yield which
 
 
 def on_cpu(images, **options):
@@ -170,15 +176,31 @@ def test_the_crf_agrees_with_the_cpus(photos):
     assert np.mean(ours.argmax(0) == theirs.argmax(0)) > 0.999
 
 
-def test_fast_agrees_with_the_cpu_and_answers_in_kind(photos):
-    ours, theirs = (hflhfs.boundaries(photos[2], "fast", device=on) for on in ("cuda", "cpu"))
+@pytest.mark.parametrize("model", ["fast", "best"])
+@pytest.mark.parametrize("side", [40, 481, 2001])
+def test_dense_models_agree_with_the_cpu_and_answer_in_kind(transformers, model, side):
+    photo = datasets.photo("coffee", side=side)
+    ours, theirs = (hflhfs.boundaries(photo, model, device=on) for on in ("cuda", "cpu"))
     assert np.mean(np.abs(ours - theirs) > 0.05) < 0.01
-    labels = hflhfs.segment(torch.tensor(photos[2]).cuda(), "fast")
-    expected = hflhfs.segment(photos[2], "fast", device="cpu")
-    assert (
-        labels.is_cuda
-        and hflhfs.evaluation.compare_regions([labels.cpu().numpy()], expected[None]).pri[0] > 0.98
+    labels = hflhfs.segment(torch.tensor(photo).cuda(), model)
+    expected = hflhfs.segment(photo, model, device="cpu")
+    assert labels.is_cuda
+    assert hflhfs.evaluation.compare_regions([labels.cpu().numpy()], expected[None]).pri[0] > 0.98
+
+
+def test_class_probabilities_agree_with_the_cpus(transformers, photos):
+    for photo in photos[:3]:
+        ours, theirs = (applications.class_probabilities(photo, device=on) for on in ("cuda", "cpu"))
+        assert np.abs(ours - theirs).mean() < 0.001
+        assert np.mean(ours.argmax(0) == theirs.argmax(0)) > 0.99
+
+
+def test_the_applications_agree_with_the_cpus(transformers, photos):
+    ours, theirs = (
+        hflhfs.semantic_segmentation(photos[0], model="fast", device=on) for on in ("cuda", "cpu")
     )
+    assert np.mean(ours == theirs) > 0.98
+    np.testing.assert_array_equal(*(hflhfs.saliency(photos[0], device=on) for on in ("cuda", "cpu")))
 
 
 def test_a_flipped_or_dark_cupy_photo_gives_the_hosts_regions(photos):

@@ -9,7 +9,7 @@ from skimage.measure import label
 from torch.nn import functional
 
 import hflhfs
-from benchmarks.vgg import save_random_weights
+from benchmarks.pretrained import save_random_weights
 from hflhfs import datasets, evaluation, hfl
 from hflhfs._core.lines import redraw
 

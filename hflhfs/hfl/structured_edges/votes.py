@@ -1,6 +1,7 @@
 """What the forest says at one location. Written once, and compiled for both the CPU and the GPU."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -39,42 +40,12 @@ def descend(features: np.ndarray, corner: int, nodes: np.ndarray, node: int) -> 
 
 
 @_shared
-def _sharpen(work: np.ndarray, segments: int) -> None:
-    """Hand each pixel to the segment, its own or a neighbour's, whose mean colour is nearest."""
-    for segment in range(segments):
-        own = np.float32(segment)
-        area = light = u = v = _ZERO
-        for cell in range(CELLS):
-            inside = _ONE if work[_LABEL, cell] == own else _ZERO
-            area += inside
-            light += inside * work[_L, cell]
-            u += inside * work[_U, cell]
-            v += inside * work[_V, cell]
-        light, u, v = light / area, u / area, v / area
-        for cell in range(CELLS):
-            dl, du, dv = work[_L, cell] - light, work[_U, cell] - u, work[_V, cell] - v
-            work[_COSTS + segment, cell] = dl * dl + du * du + dv * dv
-    earlier = work[_EARLIER]
-    for _ in range(SHARPENING):
-        for cell in range(CELLS):
-            earlier[cell] = work[_LABEL, cell]
-            work[_LEAST, cell] = -_ONE if work[_LABEL, cell] == np.float32(_RIM) else np.float32(1e9)
-        for segment in range(segments):
-            own = np.float32(segment)
-            for above in range(CELLS - 2 * SIDE):
-                cell = above + SIDE
-                near = (earlier[above] == own) | (earlier[cell + SIDE] == own) | (earlier[cell] == own)
-                near = near | (earlier[cell - 1] == own) | (earlier[cell + 1] == own)
-                better = near & (work[_COSTS + segment, cell] < work[_LEAST, cell])
-                work[_LEAST, cell] = work[_COSTS + segment, cell] if better else work[_LEAST, cell]
-                work[_LABEL, cell] = own if better else work[_LABEL, cell]
+def vote(top: int, left: int, chosen: Any, masks: Any, colours: Any, work: Any, team: tuple) -> bool:
+    """Sum the outlines of the `chosen` masks, sharpened, into `work[VOTES]`. False if all are blank.
 
-
-@_shared
-def vote(
-    row: int, column: int, chosen: np.ndarray, masks: np.ndarray, colours: np.ndarray, work: np.ndarray
-) -> bool:
-    """Sum the outlines of the `chosen` masks, sharpened, into `work[VOTES]`. False if all are blank."""
+    A `team` shares out the pixels: this thread's number, their count, a barrier, and a sum over them all.
+    """
+    first, threads, wait, total = team
     found = False
     for turn in range(TREES_PER_LOCATION):
         mask = chosen[turn]
@@ -82,25 +53,62 @@ def vote(
             continue
         if not found:
             found = True
-            for cell in range(CELLS):
+            for cell in range(first, CELLS, threads):
                 work[_LABEL, cell], work[VOTES, cell] = _RIM, 0
             for plane in range(3):
                 for y in range(SIDE):
-                    for x in range(SIDE):
-                        work[plane, y * SIDE + x] = colours[plane, 2 * row + 7 + y, 2 * column + 7 + x]
-        last = np.int64(0)
+                    for x in range(first, SIDE, threads):
+                        work[plane, y * SIDE + x] = colours[plane, top + 7 + y, left + 7 + x]
+            wait()
+        high = both = np.int64(0)
         for y in range(MASK):
             bits = np.int64(masks[mask, y])
-            for x in range(MASK):
-                label = bits >> 2 * x & 3
-                work[_LABEL, (y + 1) * SIDE + x + 1] = label
-                last = label if label > last else last
-        _sharpen(work, last + 1)
-        for cell in range(CELLS - SIDE - 1):
+            high, both = high | bits & 0xAAAAAAAA, both | bits & bits >> 1 & 0x55555555
+            for x in range(first, MASK, threads):
+                work[_LABEL, (y + 1) * SIDE + x + 1] = bits >> 2 * x & 3
+        wait()
+        segments = 2 + (high > 0) + (both > 0)
+        # Each pixel goes to the segment, its own or a neighbour's, whose mean colour is nearest.
+        for segment in range(segments):
+            own = np.float32(segment)
+            area = light = u = v = _ZERO
+            for cell in range(first, CELLS, threads):
+                inside = _ONE if work[_LABEL, cell] == own else _ZERO
+                area += inside
+                light += inside * work[_L, cell]
+                u += inside * work[_U, cell]
+                v += inside * work[_V, cell]
+            area, light, u, v = total((area, light, u, v))
+            light, u, v = light / area, u / area, v / area
+            for cell in range(first, CELLS, threads):
+                dl, du, dv = work[_L, cell] - light, work[_U, cell] - u, work[_V, cell] - v
+                work[_COSTS + segment, cell] = dl * dl + du * du + dv * dv
+        earlier = work[_EARLIER]
+        for _ in range(SHARPENING):
+            for cell in range(first, CELLS, threads):
+                earlier[cell] = work[_LABEL, cell]
+                work[_LEAST, cell] = -_ONE if work[_LABEL, cell] == np.float32(_RIM) else np.float32(1e9)
+            wait()
+            for segment in range(segments):
+                own = np.float32(segment)
+                for above in range(first, CELLS - 2 * SIDE, threads):
+                    cell = above + SIDE
+                    near = (earlier[above] == own) | (earlier[cell + SIDE] == own) | (earlier[cell] == own)
+                    near = near | (earlier[cell - 1] == own) | (earlier[cell + 1] == own)
+                    better = near & (work[_COSTS + segment, cell] < work[_LEAST, cell])
+                    work[_LEAST, cell] = work[_COSTS + segment, cell] if better else work[_LEAST, cell]
+                    work[_LABEL, cell] = own if better else work[_LABEL, cell]
+            wait()
+        for cell in range(first, CELLS - SIDE - 1, threads):
             here = work[_LABEL, cell]
             split = (here != work[_LABEL, cell + 1]) | (here != work[_LABEL, cell + SIDE])
             work[VOTES, cell] += _ONE if split | (here != work[_LABEL, cell + SIDE + 1]) else _ZERO
+        wait()
     return found
+
+
+_vote_alone = _kernel(vote, inline="always")  # Inlined this early, it takes half the time.
+_no_wait, _own_sums = _shared(lambda: None), _shared(lambda sums: sums)  # for a team of one
 
 
 @_kernel
@@ -128,7 +136,9 @@ def _vote_rows(start: int, stop: int, features: np.ndarray, colours: np.ndarray,
             count = left
         chosen = ~nodes[reached, CHILD].reshape(-1, TREES_PER_LOCATION)
         for column in range(len(chosen)):
-            if vote(row, column, chosen[column], masks, colours, work):
+            if _vote_alone(
+                2 * row, 2 * column, chosen[column], masks, colours, work, (0, 1, _no_wait, _own_sums)
+            ):
                 for y in range(MASK - 1):
                     for x in range(MASK - 1):
                         votes[2 * (row - start) + y, 2 * column + x] += work[VOTES, (y + 1) * SIDE + x + 1]
