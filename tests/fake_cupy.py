@@ -2,18 +2,14 @@
 
 import sys
 from contextlib import nullcontext
-from importlib import import_module
 from types import SimpleNamespace
 
 import numpy as np
 
 
 class Array(np.ndarray):
-    def get(self, out=None):
-        return np.positive(np.asarray(self), out=out, order="C")
-
-    def set(self, values):
-        self[...] = values
+    def get(self):
+        return np.array(self)
 
 
 class Stream(nullcontext):
@@ -29,7 +25,6 @@ class Stream(nullcontext):
 CUPY = SimpleNamespace(
     ndarray=Array,
     asarray=lambda values: np.array(values).view(Array),
-    empty_like_pinned=lambda array: np.zeros(array.shape, array.dtype),
     zeros=lambda shape, dtype: np.zeros(shape, dtype).view(Array),
     cuda=SimpleNamespace(Stream=Stream, Device=nullcontext, get_current_stream=Stream, get_device_id=int),
 )
@@ -38,8 +33,7 @@ CUPY = SimpleNamespace(
 def pipeline_module(monkeypatch):
     """`hflhfs.hfs.gpu`, running on the stand-in."""
     with monkeypatch.context() as importing:
-        for name in ("cupy", "cupyx"):
-            importing.setitem(sys.modules, name, real_or_fake(name))
+        importing.setitem(sys.modules, "cupy", real_or_fake())
         import hflhfs.hfs.gpu as gpu
     if gpu.cupy is CUPY:
         del sys.modules[gpu.__name__]
@@ -47,14 +41,14 @@ def pipeline_module(monkeypatch):
         monkeypatch.setitem(sys.modules, gpu.__name__, gpu)
     cuda = SimpleNamespace(as_cuda_array=lambda array, sync: np.asarray(array), external_stream=int)
     monkeypatch.setattr(gpu, "cupy", CUPY)
-    monkeypatch.setattr(gpu, "cupyx", CUPY)
     monkeypatch.setattr(gpu, "cuda", cuda)
     return gpu
 
 
-def real_or_fake(name):
+def real_or_fake():
     """Where CuPy is installed, the module must keep the real one for the tests that follow."""
     try:
-        return import_module(name)
+        import cupy
     except ImportError:
         return CUPY
+    return cupy

@@ -31,7 +31,6 @@ def gpu(monkeypatch):
         pipeline._grid = (2, pipeline.layout.images), 2
         launch(pipeline, *arguments)
 
-    monkeypatch.setattr(module, "CORES", 1)
     monkeypatch.setattr(module.Pipeline, "_launch", on_few_threads)
     return module
 
@@ -59,7 +58,7 @@ def test_labels_equal_the_cpus(images, working_pixels, enhanced, gpu):
 def test_a_reused_pipeline_gives_the_cpus_superpixels_and_graph(gpu):
     pipeline = gpu.Pipeline(gpu.Layout(0, 1, NOISE.shape[:2], 1, 5, 10.0, 1))
     for image in (NOISE, PHOTO[:19, :23]):
-        pipeline.run([(image, None)], np.empty((1, 19, 23), np.int32), FINE, 1)
+        pipeline.run([(image, None, np.empty(image.shape[:2], np.int32))], FINE, 1)
         labels, graph = hfs.superpixels(image, 5, 10)
         regions, edges = pipeline.arrays["counts"][0]
         np.testing.assert_array_equal(pipeline.arrays["labels"][0], labels.ravel())
@@ -75,6 +74,6 @@ def test_the_forests_votes_equal_the_cpus():
     )
     forest = [each.numpy() for each in _laid_out(hfl.Forest.load(), features.shape[1], torch.device("cpu"))]
     votes = np.zeros(colours.shape[1:], np.float32)
-    vote_kernel[3 * features.shape[1], 3](features.ravel(), features.shape[2], colours, *forest, votes)
+    vote_kernel[features.shape[:2]](features.ravel(), features.shape[2], colours, *forest, votes)
     assert votes.sum() > 100
     np.testing.assert_array_equal(votes, count_votes(features, colours, *forest))

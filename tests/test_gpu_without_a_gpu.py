@@ -49,9 +49,10 @@ def test_every_hfs_kernel_compiles_with_the_arguments_it_is_launched_with(compil
         launches[kernel] = [pipeline._views[each] if isinstance(each, str) else each for each in arguments]
 
     monkeypatch.setattr(gpu.Pipeline, "_launch", note)
-    monkeypatch.setattr(gpu, "_merge_each", lambda *graphs: None)
-    pipeline = gpu.Pipeline(gpu.Layout(0, 2, (8, 8), 1, 8, 24.0, 2))
-    pipeline.run([(IMAGE, None)] * 2, np.empty((2, 8, 8), np.int32), hfs.Merger.load(), 1)
+    unmerged = SimpleNamespace(merge=lambda graph, scale: np.zeros((1, 0), np.int32))
+    gpu.Pipeline(gpu.Layout(0, 2, (8, 8), 1, 8, 24.0, 2)).run(
+        [(IMAGE, None, IMAGE[..., 0] + np.int32(0))] * 2, unmerged, 1
+    )
     assert set(launches) == {each for each in vars(gpu_kernels).values() if hasattr(each, "py_func")}
     for kernel, arguments in launches.items():
         assert ".entry" in compile_ptx(kernel, *arguments)

@@ -3,27 +3,24 @@
 import threading
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache
 from itertools import batched
 from typing import Any, NamedTuple
 
 import cupy
-import cupyx
 import numpy as np
 from numba import cuda
 
 from .._core.graph import EDGE_COLUMNS, REGION_COLUMNS, Graph
-from .._core.jit import kernel
 from .._core.lab import LIGHT, MARGIN, ROOTS
-from .._core.threads import CORES, parallel_map
+from .._core.threads import parallel_map
 from .._core.working import WorkingImage
 from . import gpu_kernels as kernels
 from .gpu_kernels import Array
-from .merging import Merger, merge_levels
+from .merging import Merger
 from .segmentation import ITERATIONS, slic_settings, strength_plane
 
-_BATCH_PIXELS = 1_300_000  # eight BSDS images
-_IDLE_BYTES = 2**31
+_BATCH_PIXELS = 700_000  # four BSDS images: more only leaves cores idle in a short list
+_IDLE_BYTES = 2**30
 
 
 class Layout(NamedTuple):
@@ -73,15 +70,13 @@ class Pipeline:
             self.arrays = {"light": cupy.asarray(LIGHT), "roots": cupy.asarray(ROOTS)}
             for names, (shape, dtype) in wanted.items():
                 self.arrays |= {name: cupy.zeros((layout.images, *shape), dtype) for name in names}
-        # Copies to and from page-locked memory are quicker, and do not hold up the other streams.
-        self._pinned = cache(lambda name, arrays=self.arrays: cupyx.empty_like_pinned(arrays[name]))
         self.nbytes = sum(array.nbytes for array in self.arrays.values())
         self._views = {name: cuda.as_cuda_array(array, sync=False) for name, array in self.arrays.items()}
         blocks = min(max(plane // 256 + 1, 128), 2048)
         self._grid = (blocks, layout.images), 256, cuda.external_stream(self.stream.ptr)
 
-    def _launch(self, function: Any, *arguments: Any) -> None:
-        function[self._grid](*(self._views[each] if isinstance(each, str) else each for each in arguments))
+    def _launch(self, kernel: Any, *arguments: Any) -> None:
+        kernel[self._grid](*(self._views[each] if isinstance(each, str) else each for each in arguments))
 
     def _queue_graphs(self) -> None:
         launch, width, step, weight = self._launch, self.width, self.step, self.weight
@@ -106,43 +101,36 @@ class Pipeline:
         launch(kernels.find_edges, "labels", width, "contours", "keys", "totals")
         launch(kernels.list_edges, "keys", "totals", "counts", "edges")
 
-    def run(
-        self, inputs: Sequence[tuple[Array, Array]], results: Array, merger: Merger, scale: float
-    ) -> None:
-        """Fill `results` (N, H, W) for each (photo, boundary map or None). The photos lie where they do.
+    def _copy(self, source: Array, target: Array) -> None:
+        if isinstance(source, np.ndarray) == isinstance(target, np.ndarray):
+            target[...] = source
+        elif isinstance(source, np.ndarray):
+            target.set(source)
+        else:
+            source.get(out=target)
 
-        Each step takes the whole batch in one call, since many small calls would queue for the GIL.
-        """
-        arrays, on_host = self.arrays, isinstance(results, np.ndarray)
+    def run(self, jobs: Sequence[tuple[Array, Array, Array]], merger: Merger, scale: float) -> None:
+        """For each (image, boundary map or None, result), fill the result. Arrays may be on either side."""
+        arrays = self.arrays
         with self.stream:
-            photos = self._pinned("images") if on_host else arrays["images"]
-            np.concatenate([photo for photo, _ in inputs], out=photos.reshape(-1, *photos.shape[2:]))
-            if on_host:
-                arrays["images"].set(photos)
-            for index, (_, lines) in enumerate(inputs):
-                if lines is not None:
-                    arrays["ridges"][index, 1] = cupy.asarray(strength_plane(lines, self.layout.factor))
+            for index, (image, boundary_map, _) in enumerate(jobs):
+                self._copy(image, arrays["images"][index])
+                if boundary_map is not None:
+                    self._copy(strength_plane(boundary_map, self.layout.factor), arrays["ridges"][index, 1])
             if self._used and not self._recording:
                 self.stream.begin_capture()
                 self._queue_graphs()
                 self._recording = self.stream.end_capture()
             self._used = True
             (self._recording.launch if self._recording else self._queue_graphs)()
-            counts = arrays["counts"].get()
-            graphs = [arrays[name][:, :most].get() for name, most in zip(("regions", "edges"), counts.max(0))]
-            owners = self._pinned("owners")
-            _merge_each(counts, *graphs, merger.settings(scale, self.height * self.width), owners)
-            arrays["owners"].set(owners)
+            for index, (regions, edges) in enumerate(arrays["counts"].get().tolist()):
+                sums, borders = arrays["regions"][index, :regions].get(), arrays["edges"][index, :edges].get()
+                graph = Graph(sums, borders.astype(np.int64))
+                self._copy(merger.merge(graph, scale)[-1], arrays["owners"][index, :regions])
             self._launch(kernels.paint, "labels", self.width, self.layout.factor, "owners", "result")
-            results[...] = arrays["result"].get(out=self._pinned("result")) if on_host else arrays["result"]
+            for index, (_, _, result) in enumerate(jobs):
+                self._copy(arrays["result"][index], result)
             self.stream.synchronize()
-
-
-@kernel
-def _merge_each(counts: Array, regions: Array, edges: Array, settings: tuple, owners: Array) -> None:
-    for n in range(len(counts)):
-        graph = Graph(regions[n, : counts[n, 0]], edges[n, : counts[n, 1]].astype(np.int64))
-        owners[n, : counts[n, 0]] = merge_levels(graph, *settings)[-1]
 
 
 _idle: list[Pipeline] = []
@@ -168,35 +156,29 @@ def segment_on_gpu(images: Sequence[WorkingImage], merger: Merger, scale: float)
 
     Batches run on one stream each, from the package's threads, so that one's EGB overlaps another's kernels.
     """
+    results = [_empty_labels(image.photo) for image in images]
     groups, current = defaultdict(list), cupy.cuda.get_device_id()
-    inputs = [(_view(image.photo), _view(image.boundary_map)) for image in images]
-    for index, (image, (photo, _)) in enumerate(zip(images, inputs)):
-        device = current if isinstance(photo, np.ndarray) else photo.device.id
-        groups[device, image.shape, image.whole_factor(), type(image.photo)].append(index)
-    results: dict[int, Array] = {}
+    for image, result in zip(images, results, strict=True):
+        # DLPack orders the producer's work before CuPy's current stream.
+        job: list[Any] = [
+            each if isinstance(each, np.ndarray | cupy.ndarray | None) else cupy.from_dlpack(each)
+            for each in (image.photo, image.boundary_map, result)
+        ]
+        device = current if isinstance(job[0], np.ndarray) else job[0].device.id
+        groups[device, image.shape, image.whole_factor()].append(job)
     batches, settings = [], (merger.step, merger.compactness, 2 if merger.guide else 1)
-    for (device, shape, factor, _), members in groups.items():
-        # A short list is spread over the cores, which do the merging.
-        size = max(min(_BATCH_PIXELS // (shape[0] * shape[1]), len(images) // CORES, 64), 1)
+    for (device, shape, factor), jobs in groups.items():
         with cupy.cuda.Device(device):
-            for batch in batched(members, size):
-                labels = _empty_labels(images[batch[0]].photo, (len(batch), *shape))
-                results.update(zip(batch, labels))
-                layout = Layout(device, len(batch), shape, factor, *settings)
-                batches.append((layout, [inputs[index] for index in batch], _view(labels)))
             cupy.cuda.get_current_stream().synchronize()
+        for batch in batched(jobs, min(max(_BATCH_PIXELS // (shape[0] * shape[1]), 1), 64)):
+            batches.append((Layout(device, len(batch), shape, factor, *settings), batch))
     parallel_map(lambda batch: _run_batch(*batch, merger, scale), batches)
-    return [results[index] for index in range(len(images))]
+    return results
 
 
-def _view(array: Array) -> Array:
-    """A tensor as CuPy's. DLPack orders its producer's work before CuPy's current stream."""
-    return array if isinstance(array, np.ndarray | cupy.ndarray | None) else cupy.from_dlpack(array)
-
-
-def _empty_labels(photo: Array, shape: tuple[int, ...]) -> Array:
-    if isinstance(photo, np.ndarray | cupy.ndarray):
-        return np.empty_like(photo, np.int32, "C", shape=shape)
+def _empty_labels(image: Array) -> Array:
+    if isinstance(image, np.ndarray | cupy.ndarray):
+        return np.empty_like(image, np.int32, "C", shape=image.shape[:2])
     import torch
 
-    return photo.new_empty(shape, dtype=torch.int32)
+    return image.new_empty(image.shape[:2], dtype=torch.int32)

@@ -100,14 +100,12 @@ class Merger(Stored, Model):
         """(levels, K) int32: each superpixel's region after each level. A larger `scale` gives fewer."""
         if self.needs_costly_sums and graph.regions.shape[1] == REGION_COLUMNS:
             raise ValueError("These weights use histograms or variances: build the graph with costly=True.")
-        return merge_levels(graph, *self.settings(scale, graph.regions[:, AREA].sum()))
-
-    def settings(self, scale: float, pixels: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each level's weights, threshold and least area, for a picture of so many `pixels`."""
         check_scale(scale)
         thresholds, areas = (path[:, 0] * scale ** path[:, 1] for path in (self.thresholds, self.least_areas))
+        pixels = graph.regions[:, AREA].sum()
+        growth = max(pixels / FAMILIAR_PIXELS, 1)
         # On a small picture, the least areas as they stand would swallow everything.
-        return self.weights, thresholds, np.minimum(areas * max(pixels / FAMILIAR_PIXELS, 1), pixels / 10)
+        return merge_levels(graph, self.weights, thresholds, np.minimum(areas * growth, pixels / 10))
 
 
 @kernel

@@ -108,7 +108,7 @@ def vote(top: int, left: int, chosen: Any, masks: Any, colours: Any, work: Any, 
 
 
 _vote_alone = _kernel(vote, inline="always")  # Inlined this early, it takes half the time.
-_no_wait, _own_sums = _shared(lambda: None), _shared(lambda sums: sums)  # for a team of one
+no_wait, own_sums = _shared(lambda: None), _shared(lambda sums: sums)  # for a team of one
 
 
 @_kernel
@@ -137,7 +137,7 @@ def _vote_rows(start: int, stop: int, features: np.ndarray, colours: np.ndarray,
         chosen = ~nodes[reached, CHILD].reshape(-1, TREES_PER_LOCATION)
         for column in range(len(chosen)):
             if _vote_alone(
-                2 * row, 2 * column, chosen[column], masks, colours, work, (0, 1, _no_wait, _own_sums)
+                2 * row, 2 * column, chosen[column], masks, colours, work, (0, 1, no_wait, own_sums)
             ):
                 for y in range(MASK - 1):
                     for x in range(MASK - 1):
