@@ -79,7 +79,7 @@ def test_a_model_that_cannot_give_the_result_is_refused_with_those_that_can():
 
 def test_egb_has_the_scales_that_its_experiments_chose():
     np.testing.assert_array_equal(
-        hflhfs.saliency(PHOTO, model="egb"), hflhfs.saliency(PHOTO, model=applications.Egb(), scale=3)
+        hflhfs.saliency(PHOTO, model="egb"), hflhfs.saliency(PHOTO, model=applications.Egb(), scale=1.5)
     )
     boxes = [hflhfs.proposals(PHOTO, "bing-mtse", model="egb", scale=scale)[0] for scale in (None, 2)]
     np.testing.assert_array_equal(*boxes)

@@ -109,7 +109,8 @@ def _compared(names: list[str], counts: Sequence[dict], kind: str) -> tuple[dict
     """The scores and their table. Images pair up, as each folder's counts are one for each truth in turn."""
     bootstrap, summarise = hflhfs.evaluation.bootstrap, getattr(hflhfs.evaluation, f"summarise_{kind}")
     draws = [bootstrap.redrawn(lambda drawn: _figures(summarise(drawn)), [*own.values()]) for own in counts]
-    scores, width = {name: dict(own[0]) for name, own in zip(names, draws)}, max(map(len, ["folder", *names]))
+    scores: dict[str, dict[str, Any]] = {name: dict(own[0]) for name, own in zip(names, draws)}
+    width = max(map(len, ["folder", *names]))
     lines = [f"{'figure':<14}{'folder':<{width}}  score   difference from {names[0]} [paired 95% interval]"]
     for figure, (name, own) in product(draws[0][0], zip(names, draws)):
         lines.append(f"{figure:<14}{name:<{width}}  {own[0][figure]:.4f}")

@@ -52,7 +52,7 @@ class Run:
         return samples
 
     def scenes(
-        self, name: str, split: str, *, full: int | None = None, quick: int = 8, toy: int = 4, **options: str
+        self, name: str, split: str, *, full: int | None = None, quick: int = 8, toy: int = 4, **options: Any
     ) -> list[Scene]:
         """Toy scenes with objects, or the first few of `datasets.load(name, split, **options)`."""
         if self.size == "toy":
