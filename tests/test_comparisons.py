@@ -5,7 +5,7 @@ import shutil
 import numpy as np
 import pytest
 
-from hflhfs import datasets, evaluation
+from hflhfs import applications, datasets, evaluation, hfs
 from hflhfs.course import Run, Scores, compare, recorded, recorded_scores, records, score
 
 
@@ -79,3 +79,13 @@ def test_the_published_figures_follow_from_the_published_counts(path):
         for row, scores in recorded_scores(notebook, name).items():
             assert len(scores.counts) == record["count"]
             assert scores.figures == pytest.approx(record["value"][row], abs=1e-4, rel=2e-3)
+
+
+def test_the_packages_settings_are_those_that_the_experiments_chose():
+    assert (
+        applications.EdgeBoxSettings(**recorded("10", "chosen")["value"]["HFL"])
+        == applications.EdgeBoxSettings()
+    )
+    for name, model in (("egb", applications.Egb()), ("hfs", hfs.Merger.load())):
+        assert model.application_scale("boxes") == recorded("10", "scales")["value"][name]
+        assert model.application_scale("saliency") == recorded("11", "settings")["value"][name]["scale"]

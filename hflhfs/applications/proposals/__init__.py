@@ -22,17 +22,17 @@ type Boxes = tuple[np.ndarray, np.ndarray]
 
 @dataclass(frozen=True)
 class EdgeBoxSettings:
-    """The defaults are tuned. The authors' are 0.65, 0.75, 0.01, 1,000, 0.1, 3 and 1, in this order."""
+    """The defaults suit HFL. The authors' are 0.65, 0.75, 0.01, 1,000, 0.1, 3 and 1, in this order."""
 
     alpha: float = 0.65
     """The overlap of neighbouring windows in the search."""
     beta: float = 0.75
     """The most that two kept boxes may overlap."""
-    least_score: float = 0.001
-    least_area: float = 400
-    least_edge: float = 0.1
+    least_score: float = 0.0001
+    least_area: float = 1000
+    least_edge: float = 0.03
     most_aspect: float = 3
-    power: float = 1.0
+    power: float = 1.5
     """Strengths are raised to this power first. Under 1 gives weak boundaries more say."""
 
 
@@ -45,6 +45,7 @@ def proposals(
     device: str = "auto",
     weights: Bing | Model | FilePath | None = None,
     boundary_map: FilePath | np.ndarray | None = None,
+    settings: EdgeBoxSettings | None = None,
     scale: float | None = None,
     working_pixels: float = 512 * 512,
 ) -> Boxes:
@@ -55,7 +56,7 @@ def proposals(
     method: "edgeboxes", which is the more accurate, or "bing-mtse", which takes milliseconds.
     model: one of `boundaries` for "edgeboxes" ("hfl"); one of `segment`, or "egb", for "bing-mtse" ("hfs").
     weights: your own boundary model for "edgeboxes", or `Bing` for "bing-mtse".
-    boundary_map: a ready, thinned (H, W) map in [0, 1], or its PNG, for "edgeboxes".
+    boundary_map, settings: for "edgeboxes". A ready, thinned (H, W) map or its PNG; its search's settings.
     scale: of the regions, for "bing-mtse". The default is the model's own, and larger gives fewer.
     device, working_pixels: as for `boundaries`.
 
@@ -64,11 +65,11 @@ def proposals(
     """
     check_choice("method", method, ("edgeboxes", "bing-mtse"))
     check_count("count", count)
-    if (scale if method == "edgeboxes" else boundary_map) is not None:
-        raise ValueError('boundary_map belongs to method="edgeboxes", and scale to method="bing-mtse".')
+    if (scale if method == "edgeboxes" else settings or boundary_map) is not None:
+        raise ValueError('boundary_map and settings belong to method="edgeboxes", and scale to "bing-mtse".')
     working = WorkingImage(as_rgb(image), working_pixels, lines=boundary_map)
     if method == "edgeboxes":
-        boxes, scores = edge_boxes(small_lines(working, model or "hfl", device, weights), count)
+        boxes, scores = edge_boxes(small_lines(working, model or "hfl", device, weights), count, settings)
     else:
         bing, model = Bing.load(weights), region_model(model or "hfs")
         scale = model.application_scale("boxes") if scale is None else scale
@@ -84,8 +85,10 @@ def _bing_mtse(image: np.ndarray, count: int, model: Model, scale: float, device
     return refine_boxes(boxes[:found], scores[:found], labels, count)
 
 
-def edge_boxes(boundary_map: np.ndarray, count: int = 1000, settings: EdgeBoxSettings | None = None) -> Boxes:
-    """OpenCV's EdgeBoxes on a thinned (H, W) map: the best `count` (N, 4) boxes, and their scores."""
+def edge_boxes(
+    boundary_map: np.ndarray, count: int = 1000, settings: EdgeBoxSettings | None = None, normals: Any = None
+) -> Boxes:
+    """OpenCV's EdgeBoxes on a thin (H, W) map and its `hfl.edge_normals`: (N, 4) boxes, and their scores."""
     import torch
 
     from ..._core.lines import edge_normals
@@ -109,7 +112,8 @@ def edge_boxes(boundary_map: np.ndarray, count: int = 1000, settings: EdgeBoxSet
             maxAspectRatio=settings.most_aspect,
             minBoxArea=settings.least_area,
         )
-        found, scores = search.getBoundingBoxes(lines, edge_normals(torch.from_numpy(lines)).numpy())
+        normals = edge_normals(torch.from_numpy(lines)) if normals is None else normals
+        found, scores = search.getBoundingBoxes(lines, np.asarray(normals, np.float32).reshape(lines.shape))
     boxes = np.array(found, np.int32).reshape(-1, 4)
     # OpenCV counts from 1, and a boundary pixel stands for the crack after it. The two shifts cancel.
     boxes[:, 2:] = np.minimum(boxes[:, :2] + boxes[:, 2:], lines.shape[::-1])
