@@ -78,7 +78,10 @@ def test_the_published_figures_follow_from_the_published_counts(path):
         record = recorded(notebook, name)
         for row, scores in recorded_scores(notebook, name).items():
             assert len(scores.counts) == record["count"]
-            assert scores.figures == pytest.approx(record["value"][row], abs=1e-4, rel=2e-3)
+            ours, theirs = (
+                np.array([*each.values()], float) for each in (scores.figures, record["value"][row])
+            )
+            np.testing.assert_allclose(ours, theirs, rtol=2e-3, atol=1e-4)
 
 
 def test_the_packages_settings_are_those_that_the_experiments_chose():
